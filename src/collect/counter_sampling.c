@@ -83,12 +83,13 @@ static void take_rows(const struct kernel_id *id, const struct profile *rows, co
     }
 }
 
-static void warn_of_misses(const peers_list *all, const struct process_result *result,
-                           struct profile *profile, struct arena *arena)
+static void warn_of_misses(const struct kernel_id *id, const peers_list *all,
+                           const struct process_result *result, struct profile *profile,
+                           struct arena *arena)
 {
     size_t missing = 0;
     for (size_t i = 0; i < all->count; i++)
-        missing += all->items[i]->chosen && !all->items[i]->sample;
+        missing += all->items[i]->chosen && id->reached[i] && !all->items[i]->sample;
     if (missing)
         profile_warn(arena, profile,
                      "Counters are missing for %zu of the kernels: the second run %s. --one-run "
@@ -120,6 +121,6 @@ bool counters_sample(struct session *session, const struct counters *counters,
     take_rows(&id, &rows, all, arena);
     for (size_t i = 0; i < rows.warnings.count; i++)
         profile_warn(arena, profile, "%s", rows.warnings.items[i]);
-    warn_of_misses(all, &result, profile, arena);
+    warn_of_misses(&id, all, &result, profile, arena);
     return true;
 }

@@ -1,8 +1,9 @@
-/* Choosing the numbers is weighted set cover, done greedily. A number costs a launch of every name
- * that runs so often, which makes high numbers cheap. */
+/* Choosing the numbers is partial set cover, done greedily. A number costs a launch of every name
+ * that runs so often, so a kernel that runs once is dear: its number is 1, which all names have. */
 #include "collect/kernel_id.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,12 @@
 
 #define LONGEST_PATTERN_BYTES 100000 /* Linux allows an argument 128 KiB */
 #define MEMBERS_TRIED 64             /* the earliest, so that a long second run can end soon */
+#define ESSENTIAL_SHARE 0.01         /* of the chosen time; no other peers can make up for these */
+#define ROUNDING_S 1e-10
+
+/* Peers are worth their time, up to such a share of the whole. No one cap suits every program:
+ * where all must be reached, it is best to count them alike. */
+static const double WORTH_CAPS[] = {1e-12, ESSENTIAL_SHARE / 3, ESSENTIAL_SHARE, 1};
 
 /* That this number reaches these peers. */
 struct offer {
@@ -34,9 +41,8 @@ static int by_number(const void *left, const void *right)
     return (one > other) - (one < other);
 }
 
-static offer_list gather_offers(struct kernel_id *id, const peers_list *all, struct arena *arena)
+static void choose_symbols(struct kernel_id *id, const peers_list *all, struct arena *arena)
 {
-    offer_list offers = {0};
     size_t pattern_bytes = 0;
     for (size_t i = 0; i < all->count && pattern_bytes < LONGEST_PATTERN_BYTES; i++) {
         const struct peers *peers = all->items[i];
@@ -44,7 +50,17 @@ static offer_list gather_offers(struct kernel_id *id, const peers_list *all, str
             *LIST_ADD(arena, id->symbols) = peers->members[0]->symbol;
             pattern_bytes += strlen(peers->members[0]->symbol);
         }
-        for (size_t m = 0; peers->chosen && m < peers->count && m < MEMBERS_TRIED; m++)
+    }
+}
+
+static offer_list gather_offers(const struct kernel_id *id, const peers_list *all,
+                                struct arena *arena)
+{
+    offer_list offers = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        const struct peers *peers = all->items[i];
+        bool useful = peers->selected_s > 0 && has_symbol(id, peers);
+        for (size_t m = 0; useful && m < peers->count && m < MEMBERS_TRIED; m++)
             *LIST_ADD(arena, offers) = (struct offer){peers->members[m]->invocation, i, 0};
     }
     if (offers.items) /* an offer starts with its number */
@@ -68,39 +84,75 @@ static void price(const offer_list *offers, const struct kernel_id *id, const pe
     }
 }
 
-/* The first offer of the number that reaches most for its cost; NULL once all are reached. */
-static const struct offer *best_offer(const offer_list *offers, const bool *reached)
+/* The first offer of the number that is worth most for its cost; NULL if none is worth anything. */
+static const struct offer *best_offer(const offer_list *offers, const double *worth_s)
 {
     const struct offer *best = NULL;
-    size_t best_gain = 0;
+    double best_s = 0;
     for (size_t first = 0, end = 0; first < offers->count; first = end) {
         const struct offer *offer = &offers->items[first];
-        size_t gain = 0;
+        double gain_s = 0;
         for (; end < offers->count && offers->items[end].invocation == offer->invocation; end++)
-            gain += !reached[offers->items[end].peers];
-        if (gain && (!best || gain * best->launches > best_gain * offer->launches)) {
+            gain_s += worth_s[offers->items[end].peers] / (double)offer->launches;
+        if (gain_s > best_s) {
             best = offer;
-            best_gain = gain;
+            best_s = gain_s;
         }
     }
     return best;
 }
 
+/* What reaching each of the peers would add. Once there is enough time, only essential ones count.
+ */
+static void appraise(const peers_list *all, const bool *reached, double cap_share, double *worth_s)
+{
+    double chosen_s = 0;
+    double reached_s = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        chosen_s += all->items[i]->chosen ? all->items[i]->selected_s : 0;
+        reached_s += reached[i] ? all->items[i]->selected_s : 0;
+    }
+    for (size_t i = 0; i < all->count; i++) {
+        const struct peers *peers = all->items[i];
+        bool essential = peers->chosen && peers->selected_s >= ESSENTIAL_SHARE * chosen_s;
+        bool wanted = !reached[i] && (essential || reached_s + ROUNDING_S < chosen_s);
+        worth_s[i] = wanted ? fmin(peers->selected_s, cap_share * chosen_s) : 0;
+    }
+}
+
+static void choose_numbers(struct kernel_id *id, const offer_list *offers, const peers_list *all,
+                           double cap_share, struct arena *arena)
+{
+    double *worth_s = ARENA_NEW(arena, double, all->count);
+    id->reached = ARENA_NEW(arena, bool, all->count);
+    for (;;) {
+        appraise(all, id->reached, cap_share, worth_s);
+        const struct offer *best = best_offer(offers, worth_s);
+        if (!best)
+            break;
+        *LIST_ADD(arena, id->invocations) = best->invocation;
+        id->launches += best->launches;
+        for (size_t i = 0; i < offers->count; i++)
+            id->reached[offers->items[i].peers] |= offers->items[i].invocation == best->invocation;
+    }
+    if (id->invocations.items)
+        qsort(id->invocations.items, id->invocations.count, sizeof(uint32_t), by_number);
+}
+
 struct kernel_id kernel_id_choose(const peers_list *all, struct arena *arena)
 {
-    struct kernel_id id = {0};
-    offer_list offers = gather_offers(&id, all, arena);
-    bool *reached = ARENA_NEW(arena, bool, all->count);
-    price(&offers, &id, all);
-    for (const struct offer *best; (best = best_offer(&offers, reached));) {
-        *LIST_ADD(arena, id.invocations) = best->invocation;
-        id.launches += best->launches;
-        for (size_t i = 0; i < offers.count; i++)
-            reached[offers.items[i].peers] |= offers.items[i].invocation == best->invocation;
+    struct kernel_id named = {0};
+    struct kernel_id best = {0};
+    choose_symbols(&named, all, arena);
+    offer_list offers = gather_offers(&named, all, arena);
+    price(&offers, &named, all);
+    for (size_t i = 0; i < COUNT_OF(WORTH_CAPS); i++) {
+        struct kernel_id id = named;
+        choose_numbers(&id, &offers, all, WORTH_CAPS[i], arena);
+        if (i == 0 || id.launches < best.launches)
+            best = id;
     }
-    if (id.invocations.items)
-        qsort(id.invocations.items, id.invocations.count, sizeof(uint32_t), by_number);
-    return id;
+    return best;
 }
 
 const char *kernel_id_option(const struct kernel_id *id, struct arena *arena)

@@ -9,9 +9,11 @@ struct kernel_id {
     string_list symbols;
     LIST(uint32_t) invocations; /* rising */
     size_t launches;            /* that ncu will profile */
+    bool *reached;              /* for each of the peers: is a member among those? */
 };
 
-/* Reaches a member of all the chosen peers, through few launches. */
+/* Reaches as much time as the chosen peers have, through few launches. Small ones among them may
+ * give way to other peers that are cheaper to reach. */
 struct kernel_id kernel_id_choose(const peers_list *all, struct arena *arena);
 
 /* For use with --kernel-name-base=mangled. */
