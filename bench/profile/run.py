@@ -10,15 +10,17 @@ import json
 import os
 import re
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 STEP = [sys.executable, str(Path(__file__).with_name("step.py"))]
 LEAST_RATIO, LEAST_COVERAGE, MOST_OVERHEAD = 10, 0.95, 0.05
-TIMED_STEPS, BATCHES = "30", ["16", "48"]
+TURNS, STEPS_A_TURN, BATCHES = 6, 5, [4, 16, 32]
 
 
 def output_of(command: list[str]) -> str:
@@ -73,13 +75,38 @@ def compare_counters(profile: list[str], folder: Path) -> bool:
     return peer_s >= LEAST_RATIO * own_s and coverage >= LEAST_COVERAGE
 
 
+def take_turns(commands: list[list[str]]) -> list[float]:
+    """Gives each command's median step. They take turns, so that all see the same machine."""
+    with ExitStack() as stack:
+        runs = [
+            stack.enter_context(
+                subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+                )
+            )
+            for command in commands
+        ]
+        turns_s = [[time_turn(run) for run in runs] for _ in range(1 + TURNS)]
+        for run in runs:
+            run.communicate()
+    return [statistics.median(times_s) for times_s in zip(*turns_s[1:], strict=True)]
+
+
+def time_turn(run: subprocess.Popen[str]) -> float:
+    assert run.stdin
+    assert run.stdout
+    run.stdin.write(f"{STEPS_A_TURN}\n")
+    return float(run.stdout.readline())
+
+
 def compare_tracer(profile: list[str], _folder: Path) -> bool:
-    """At the smaller batch the host sets the pace, so whatever a launch costs it shows in full."""
+    """The smaller the batch, the more the host sets the pace, and what a launch costs it shows."""
     overheads = []
     for batch in BATCHES:
-        step = [*STEP, TIMED_STEPS, batch]
-        traced = [*profile, "--no-counters", "--one-run", "--", *step]
-        plain_s, traced_s = (float(output_of(run).split()[0]) for run in (step, traced))
+        step = [*STEP, str(batch)]
+        plain_s, traced_s = take_turns(
+            [step, [*profile, "--no-counters", "--one-run", "--", *step]]
+        )
         overheads.append(traced_s / plain_s - 1)
         print(
             f"batch {batch}: {plain_s * 1e3:.2f} ms alone, {traced_s * 1e3:.2f} ms traced,",

@@ -1,4 +1,5 @@
-"""step.py [STEPS [BATCH]]: trains a 24-layer transformer, and prints the median time of a step."""
+"""step.py [BATCH]: one training step of a 24-layer transformer.
+With BATCH, each line of input asks for that many steps, and is answered with their median time."""
 
 import statistics
 import sys
@@ -11,7 +12,22 @@ from torch.cuda import nvtx
 LAYERS, WIDTH, HEADS, TOKENS, WORDS = 24, 1024, 16, 512, 8192
 
 
-def main(steps: int = 1, batch: int = 16) -> None:
+def time_step(model: nn.Module, words: torch.Tensor) -> float:
+    torch.cuda.synchronize()
+    start_s = time.perf_counter()
+    with nvtx.range("forward"):
+        loss = nn.functional.cross_entropy(model(words).flatten(0, 1), words.flatten())
+    with nvtx.range("backward"):
+        loss.backward()
+    with nvtx.range("update"), torch.no_grad():
+        for weights in model.parameters():
+            weights.sub_(weights.grad, alpha=1e-4)
+        model.zero_grad()
+    torch.cuda.synchronize()
+    return time.perf_counter() - start_s
+
+
+def main(batch: int | None = None) -> None:
     torch.manual_seed(0)
     with torch.device("cuda"):
         layers = [
@@ -19,23 +35,10 @@ def main(steps: int = 1, batch: int = 16) -> None:
             for _ in range(LAYERS)
         ]
         model = nn.Sequential(nn.Embedding(WORDS, WIDTH), *layers, nn.Linear(WIDTH, WORDS))
-        words = torch.randint(WORDS, (batch, TOKENS))
+        words = torch.randint(WORDS, (batch or 16, TOKENS))
     model.bfloat16()
-    times_s = []
-    for _ in range(steps):
-        torch.cuda.synchronize()
-        start_s = time.perf_counter()
-        with nvtx.range("forward"):
-            loss = nn.functional.cross_entropy(model(words).flatten(0, 1), words.flatten())
-        with nvtx.range("backward"):
-            loss.backward()
-        with nvtx.range("update"), torch.no_grad():
-            for weights in model.parameters():
-                weights.sub_(weights.grad, alpha=1e-4)
-            model.zero_grad()
-        torch.cuda.synchronize()
-        times_s.append(time.perf_counter() - start_s)
-    print(statistics.median(times_s))
+    for steps in sys.stdin if batch else ["1"]:
+        print(statistics.median(time_step(model, words) for _ in range(int(steps))), flush=True)
 
 
 if __name__ == "__main__":
