@@ -93,11 +93,11 @@ inline void require_random(const void *buffer, size_t size_bytes)
 }
 
 // The sum of a random buffer's words.
-inline uint32_t random_sum(size_t size_bytes)
+inline uint32_t random_sum(size_t size_bytes, size_t offset_bytes = 0)
 {
     uint32_t sum = 0;
     for (size_t i = 0; i < size_bytes / 4; i++)
-        sum += random_word(i);
+        sum += random_word(offset_bytes / 4 + i);
     return sum;
 }
 

@@ -58,16 +58,16 @@ __global__ void __launch_bounds__(THREADS, 1)
         atomicAdd(total, sum);
 }
 
-// Deals each side's pages out among that side's SMs.
-static double rate(const uint4 *buffer, const std::vector<int> &page_side,
+// Reads `pages` pages from `start` on. Each side's are dealt out among that side's SMs.
+static double rate(const uint4 *buffer, int start, int pages, const std::vector<int> &page_side,
                    const std::vector<int> &sm_side)
 {
-    const int pages = page_side.size(), sms = sm_side.size(), passes = 200;
+    const int sms = sm_side.size(), passes = 200;
     std::vector<int> order;
     std::vector<int2> ranges(sms);
     for (int side = 0; side < 2; side++) {
         const int first = order.size(), takers = std::count(sm_side.begin(), sm_side.end(), side);
-        for (int page = 0; page < pages; page++)
+        for (int page = start; page < start + pages; page++)
             if (page_side[page] == side)
                 order.push_back(page);
         const int count = order.size() - first;
@@ -82,7 +82,8 @@ static double rate(const uint4 *buffer, const std::vector<int> &page_side,
     uint32_t *total = zeros<uint32_t>(sizeof(uint32_t));
     unsigned *passes_done = zeros<unsigned>(sizeof(unsigned));
     read<<<sms, THREADS>>>(buffer, order_there, ranges_there, 1, passes_done, total);
-    require(download(total, 1)[0] == random_sum(pages * 4096ULL), "The sum is wrong.");
+    require(download(total, 1)[0] == random_sum(pages * 4096ULL, start * 4096ULL),
+            "The sum is wrong.");
     return pages * 4096.0 * passes / median_s([&] {
                check(cudaMemsetAsync(passes_done, 0, sizeof(unsigned)));
                read<<<sms, THREADS>>>(buffer, order_there, ranges_there, passes, passes_done,
@@ -93,7 +94,8 @@ static double rate(const uint4 *buffer, const std::vector<int> &page_side,
 int main()
 {
     const int sms = attribute(cudaDevAttrMultiProcessorCount), common = 128;
-    const int pages = attribute(cudaDevAttrL2CacheSize) / 4096;
+    const int l2_pages = attribute(cudaDevAttrL2CacheSize) / 4096;
+    const int places = 32, step_pages = 512, pages = l2_pages + places * step_pages;
     uint4 *buffer = random_buffer(pages * 4096ULL);
     int *cycles_there = zeros<int>(sizeof(int) * sms * pages);
     time_pages<<<sms, 1>>>(buffer, pages, common, cycles_there);
@@ -116,8 +118,15 @@ int main()
     }
     require(std::count(sm_side.begin(), sm_side.end(), 1) > 0, "This L2 shows no two sides.");
 
-    const double near = rate(buffer, page_side, sm_side);
-    const double blind = rate(buffer, std::vector<int>(pages), std::vector<int>(sms));
-    printf("l2_near %.0f GB/s, %.2fx the %.0f GB/s of the same kernel blind to sides\n", near / 1e9,
-           near / blind, blind / 1e9);
+    // So much fits only where its physical addresses fill the cache evenly: try several places.
+    std::vector<double> near(places);
+    for (int place = 0; place < places; place++)
+        near[place] = rate(buffer, place * step_pages, l2_pages, page_side, sm_side);
+    const int best = std::max_element(near.begin(), near.end()) - near.begin();
+    const double blind =
+        rate(buffer, best * step_pages, l2_pages, std::vector<int>(pages), std::vector<int>(sms));
+    printf("l2_near %.0f GB/s, %.2fx the %.0f GB/s of the same kernel blind to sides; %.0f GB/s at "
+           "the worst of %d places\n",
+           near[best] / 1e9, near[best] / blind, blind / 1e9,
+           *std::min_element(near.begin(), near.end()) / 1e9, places);
 }

@@ -4,13 +4,16 @@
 #include "probes/basics.h"
 #include "probes/studies/side_map.h"
 
-#define MAPPED_BYTES ((size_t)64 << 20)
+#define PLACE_STEP_BYTES ((size_t)L2_FRAME_PAGES * L2_PAGE_BYTES)
 
 enum {
     THREADS = 1024,
     PASSES = 200,
     SAMPLES = 5,
-    SIZE_STEPS = 10
+    PLACES = 32,
+    LEAST_STEPS = 4,
+    SIZE_STEPS = 10, /* to the size of the L2 */
+    MOST_STEPS = 12
 };
 
 static void keep_map(struct study *study, const struct side_map *map)
@@ -41,8 +44,8 @@ static void keep_map(struct study *study, const struct side_map *map)
                         UNIT_COUNT);
 }
 
-static void measure_reads(struct bench *bench, const char *series, const struct side_map *map,
-                          struct region set)
+/* With a NULL map, blind to sides. */
+static double read_rate(struct bench *bench, const struct side_map *map, struct region set)
 {
     struct gpu *gpu = bench->gpu;
     struct l2_sides sides = upload_sides(bench, map, set.size_bytes);
@@ -55,17 +58,54 @@ static void measure_reads(struct bench *bench, const char *series, const struct 
         0,          ARGUMENTS(&set.start, &sides, &passes, &passes_done, &total)};
     time_checked_read(gpu, &launch, &total, set);
     passes = PASSES;
-    study_add_point(bench->study, series, (double)set.size_bytes, UNIT_SIZE,
-                    (double)set.size_bytes * passes / gpu_time(gpu, &launch, SAMPLES),
-                    UNIT_BYTES_PER_S);
+    return (double)set.size_bytes * passes / gpu_time(gpu, &launch, SAMPLES);
+}
+
+static struct side_map map_from(const struct side_map *map, size_t offset_bytes)
+{
+    struct side_map rest = *map;
+    rest.page_side += offset_bytes / L2_PAGE_BYTES;
+    return rest;
+}
+
+/* A set of the L2's size fits only where its physical addresses fill the cache evenly. Gives the
+ * offset at which it is read fastest. */
+static size_t best_place(struct bench *bench, const struct side_map *map, device_ptr start,
+                         size_t size_bytes)
+{
+    size_t best_bytes = 0;
+    double best_rate = 0;
+    for (size_t offset_bytes = 0; offset_bytes < PLACES * PLACE_STEP_BYTES;
+         offset_bytes += PLACE_STEP_BYTES) {
+        struct side_map rest = map_from(map, offset_bytes);
+        double rate = read_rate(bench, &rest, (struct region){start + offset_bytes, size_bytes});
+        study_add_point(bench->study, "place", (double)offset_bytes, UNIT_SIZE, rate,
+                        UNIT_BYTES_PER_S);
+        best_bytes = rate > best_rate ? offset_bytes : best_bytes;
+        best_rate = fmax(rate, best_rate);
+    }
+    return best_bytes;
+}
+
+static void sweep_sizes(struct bench *bench, const struct side_map *map, device_ptr start,
+                        size_t step_bytes)
+{
+    size_t offset_bytes = best_place(bench, map, start, SIZE_STEPS * step_bytes);
+    struct side_map rest = map_from(map, offset_bytes);
+    for (size_t steps = LEAST_STEPS; steps <= MOST_STEPS; steps++) {
+        struct region set = {start + offset_bytes, steps * step_bytes};
+        study_add_point(bench->study, "near", (double)set.size_bytes, UNIT_SIZE,
+                        read_rate(bench, &rest, set), UNIT_BYTES_PER_S);
+        study_add_point(bench->study, "blind", (double)set.size_bytes, UNIT_SIZE,
+                        read_rate(bench, NULL, set), UNIT_BYTES_PER_S);
+    }
 }
 
 static void run(struct bench *bench)
 {
     struct gpu *gpu = bench->gpu;
     size_t step_bytes = gpu->l2_bytes / SIZE_STEPS / L2_PAGE_BYTES * L2_PAGE_BYTES;
-    size_t largest_bytes = (SIZE_STEPS + 2) * step_bytes;
-    struct region region = {0, largest_bytes > MAPPED_BYTES ? largest_bytes : MAPPED_BYTES};
+    struct region region = {0, MOST_STEPS * step_bytes + PLACES * PLACE_STEP_BYTES};
     region.start = gpu_alloc(gpu, region.size_bytes);
     fill_pattern(gpu, region.start, region.size_bytes, 1);
     gpu_wait(gpu);
@@ -77,12 +117,8 @@ static void run(struct bench *bench)
     study_set(bench->study, "mapped_bytes", (double)region.size_bytes, UNIT_SIZE);
     keep_map(bench->study, map);
 
-    for (size_t size_bytes = 4 * step_bytes;
-         map->fit.verdict == L2_TWO_SIDES && size_bytes <= largest_bytes;
-         size_bytes += step_bytes) {
-        measure_reads(bench, "near", map, (struct region){region.start, size_bytes});
-        measure_reads(bench, "blind", NULL, (struct region){region.start, size_bytes});
-    }
+    if (map->fit.verdict == L2_TWO_SIDES)
+        sweep_sizes(bench, map, region.start, step_bytes);
     if (gpu_ok(gpu))
         conclude_l2_sides(bench->study, bench->machine);
 }
@@ -92,6 +128,6 @@ const struct probe probe_l2_sides = {
     .summary = "The two sides of L2, and what reading near gains",
     .min_capability = 70,
     .is_study = true,
-    .usual_s = 0.3,
+    .usual_s = 0.7,
     .run = run,
 };
