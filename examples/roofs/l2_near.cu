@@ -7,6 +7,7 @@
 #include "harness.cuh"
 
 constexpr int THREADS = 1024, PAGE_VECTORS = 4096 / sizeof(uint4);
+constexpr int ROWS = THREADS / PAGE_VECTORS, LOADS = 8;
 
 // An idle card gives each SM one block of a grid of that size, so an SM's id can name the work.
 // The sum would show if it did not.
@@ -39,13 +40,22 @@ __global__ void __launch_bounds__(THREADS, 1)
          unsigned *passes_done, uint32_t *total)
 {
     const int2 range = ranges[sm_id()];
+    const uint4 *column = buffer + threadIdx.x % PAGE_VECTORS;
     uint32_t sum = 0;
     for (int pass = 0; pass < passes; pass++) {
-#pragma unroll 8
-        for (int i = threadIdx.x / PAGE_VECTORS; i < range.y; i += THREADS / PAGE_VECTORS) {
-            const uint4 *page = buffer + (size_t)order[range.x + i] * PAGE_VECTORS;
-            const uint4 words = __ldcg(page + threadIdx.x % PAGE_VECTORS);
-            sum += words.x + words.y + words.z + words.w;
+        for (int first = threadIdx.x / PAGE_VECTORS; first < range.y; first += LOADS * ROWS) {
+            int pages[LOADS];
+            uint4 words[LOADS] = {}; // all on their way before any is used
+#pragma unroll
+            for (int i = 0; i < LOADS; i++)
+                pages[i] = order[range.x + min(first + i * ROWS, range.y - 1)];
+#pragma unroll
+            for (int i = 0; i < LOADS; i++)
+                if (first + i * ROWS < range.y)
+                    words[i] = __ldcg(column + (size_t)pages[i] * PAGE_VECTORS);
+#pragma unroll
+            for (const uint4 &each : words)
+                sum += each.x + each.y + each.z + each.w;
         }
         // A block that ran ahead would keep its own pages in L2, and any size would seem to fit.
         __syncthreads();

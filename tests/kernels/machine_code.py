@@ -43,7 +43,7 @@ def has_loop(code, pattern, least, least_share=0.0):
 
 
 def as_intended(kernel, code):
-    """None for a kernel that is no ceiling's."""
+    """None for a kernel whose instructions are not checked."""
     job, *parts = kernel.split("_")
     names = [name for _, name, _ in code]
     if job == "fma":
@@ -52,6 +52,10 @@ def as_intended(kernel, code):
         return has_loop(code, r"[HIDQ]GMMA" if job == "wgmma" else r"[HIDQ]MMA", 32)
     if kernel in ("read_l1", "read_shared"):
         return has_loop(code, LOAD if kernel == "read_l1" else r"LDS.*\.128", 32)
+    if kernel == "read_pages":
+        # A branch between the loads would have each wait for the one before.
+        stretches = " ".join(names).split("BRA")
+        return any(count(stretch.split(), LOAD) == 8 for stretch in stretches)
     if job in STREAMS and parts[0] == "l2":
         # Both the burst's loop and the deadline's hold them, unless the compiler lifted them out.
         access = LOAD if job == "read" else STORE

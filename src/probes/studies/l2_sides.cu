@@ -25,18 +25,39 @@ DEVICE void keep_in_step(unsigned *passes_done, unsigned pass)
     __syncthreads();
 }
 
+constexpr unsigned VECTORS = L2_PAGE_BYTES / sizeof(uint4), PAGES_AT_ONCE = 1024 / VECTORS;
+constexpr unsigned LOADS = 8;
+
+/* Issues every load before it uses any. With one at a time, latency and not DRAM would set the pace
+ * wherever the set does not fit, and the gain would be overstated. */
+DEVICE uint32_t sum_pages(const uint4 *column, l2_share share, unsigned first)
+{
+    uint32_t pages[LOADS];
+    uint4 words[LOADS] = {};
+#pragma unroll
+    for (unsigned i = 0; i < LOADS; i++)
+        pages[i] = share.pages[min(first + i * PAGES_AT_ONCE, share.count - 1)];
+#pragma unroll
+    for (unsigned i = 0; i < LOADS; i++)
+        if (first + i * PAGES_AT_ONCE < share.count)
+            words[i] = __ldcg(column + (size_t)pages[i] * VECTORS);
+    uint32_t sum = 0;
+#pragma unroll
+    for (unsigned i = 0; i < LOADS; i++)
+        sum += word_sum(words[i]);
+    return sum;
+}
+
 /* The loads pass L1 by, and an address has one reader, so L2 serves every byte. */
 KERNEL __launch_bounds__(1024, 1) read_pages(const uint4 *buffer, l2_sides map, unsigned passes,
                                              unsigned *passes_done, uint32_t *total)
 {
-    constexpr unsigned VECTORS = L2_PAGE_BYTES / sizeof(uint4), PAGES_AT_ONCE = 1024 / VECTORS;
     const l2_share share = l2_sides_take(map);
     uint32_t sum = 0;
     for (unsigned pass = 0; pass < passes; pass++) {
-#pragma unroll 8
-        for (unsigned i = threadIdx.x / VECTORS; i < share.count; i += PAGES_AT_ONCE)
-            sum +=
-                word_sum(__ldcg(buffer + (size_t)share.pages[i] * VECTORS + threadIdx.x % VECTORS));
+        for (unsigned first = threadIdx.x / VECTORS; first < share.count;
+             first += LOADS * PAGES_AT_ONCE)
+            sum += sum_pages(buffer + threadIdx.x % VECTORS, share, first);
         keep_in_step(passes_done, pass);
     }
     if (threadIdx.x == 0 && atomicAdd(passes_done + 1, 1) == gridDim.x - 1)
