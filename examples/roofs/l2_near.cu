@@ -68,9 +68,9 @@ __global__ void __launch_bounds__(THREADS, 1)
         atomicAdd(total, sum);
 }
 
-// Reads `pages` pages from `start` on. Each side's are dealt out among that side's SMs.
-static double rate(const uint4 *buffer, int start, int pages, const std::vector<int> &page_side,
-                   const std::vector<int> &sm_side)
+// The seconds to read `pages` pages from `start` on. Each side's are dealt out among its SMs.
+static double time_pass(const uint4 *buffer, int start, int pages,
+                        const std::vector<int> &page_side, const std::vector<int> &sm_side)
 {
     const int sms = sm_side.size(), passes = 200;
     std::vector<int> order;
@@ -94,18 +94,18 @@ static double rate(const uint4 *buffer, int start, int pages, const std::vector<
     read<<<sms, THREADS>>>(buffer, order_there, ranges_there, 1, passes_done, total);
     require(download(total, 1)[0] == random_sum(pages * 4096ULL, start * 4096ULL),
             "The sum is wrong.");
-    return pages * 4096.0 * passes / median_s([&] {
-               check(cudaMemsetAsync(passes_done, 0, sizeof(unsigned)));
-               read<<<sms, THREADS>>>(buffer, order_there, ranges_there, passes, passes_done,
-                                      total);
-           });
+    const double launch_s = median_s([&] {
+        check(cudaMemsetAsync(passes_done, 0, sizeof(unsigned)));
+        read<<<sms, THREADS>>>(buffer, order_there, ranges_there, passes, passes_done, total);
+    });
+    return launch_s / passes;
 }
 
 int main()
 {
     const int sms = attribute(cudaDevAttrMultiProcessorCount), common = 128;
     const int l2_pages = attribute(cudaDevAttrL2CacheSize) / 4096;
-    const int places = 32, step_pages = 512, pages = l2_pages + places * step_pages;
+    const int places = 16, step_pages = 1024, pages = l2_pages + places * step_pages;
     uint4 *buffer = random_buffer(pages * 4096ULL);
     int *cycles_there = zeros<int>(sizeof(int) * sms * pages);
     time_pages<<<sms, 1>>>(buffer, pages, common, cycles_there);
@@ -128,15 +128,14 @@ int main()
     }
     require(std::count(sm_side.begin(), sm_side.end(), 1) > 0, "This L2 shows no two sides.");
 
-    // So much fits only where its physical addresses fill the cache evenly: try several places.
-    std::vector<double> near(places);
-    for (int place = 0; place < places; place++)
-        near[place] = rate(buffer, place * step_pages, l2_pages, page_side, sm_side);
-    const int best = std::max_element(near.begin(), near.end()) - near.begin();
-    const double blind =
-        rate(buffer, best * step_pages, l2_pages, std::vector<int>(pages), std::vector<int>(sms));
-    printf("l2_near %.0f GB/s, %.2fx the %.0f GB/s of the same kernel blind to sides; %.0f GB/s at "
-           "the worst of %d places\n",
-           near[best] / 1e9, near[best] / blind, blind / 1e9,
-           *std::min_element(near.begin(), near.end()) / 1e9, places);
+    // How much stays in L2 depends on the physical addresses, so take several places.
+    const std::vector<int> no_page_side(pages), no_sm_side(sms);
+    double near_s = 0, blind_s = 0;
+    for (int start = 0; start < places * step_pages; start += step_pages) {
+        near_s += time_pass(buffer, start, l2_pages, page_side, sm_side);
+        blind_s += time_pass(buffer, start, l2_pages, no_page_side, no_sm_side);
+    }
+    const double read_gb = places * l2_pages * 4096.0 / 1e9;
+    printf("l2_near %.0f GB/s, %.2fx the %.0f GB/s of the same kernel blind to sides\n",
+           read_gb / near_s, blind_s / near_s, read_gb / blind_s);
 }

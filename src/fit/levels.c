@@ -9,7 +9,6 @@
 #define LEAST_SAG 0.03
 #define LEAST_TLB_STEP 1.15
 #define LEAST_GAIN 1.05
-#define STEADY_L2_SHARE 0.9 /* so much fits wherever it lies */
 
 enum level {
     LEVEL_L1,
@@ -178,24 +177,19 @@ static void conclude_map(struct study *study)
 
 static void conclude_places(struct study *study)
 {
-    const double fitting_share = 0.97; /* of the best rate */
     const struct study_series *places = study_series(study, "place");
     if (!places)
         return;
-    double best_rate = 0, worst_rate = INFINITY, fitting = 0;
+    double best_rate = 0, worst_rate = INFINITY;
     for (size_t i = 0; i < places->y.count; i++) {
         best_rate = fmax(best_rate, places->y.items[i]);
         worst_rate = fmin(worst_rate, places->y.items[i]);
     }
-    for (size_t i = 0; i < places->y.count; i++)
-        fitting += places->y.items[i] >= fitting_share * best_rate;
-    study_set(study, "fitting_places", fitting / (double)places->y.count, UNIT_SHARE);
-    study_set(study, "worst_place_rate", worst_rate, UNIT_BYTES_PER_S);
-    if (fitting < (double)places->y.count)
-        study_conclude(study,
-                       "A buffer of the L2's whole size is that fast at %.0f of %zu places in "
-                       "memory, and gives %s at the worst. Leave a tenth of the L2 free.",
-                       fitting, places->y.count, SHOW(worst_rate, UNIT_BYTES_PER_S));
+    study_conclude(study,
+                   "Rates are taken over %zu places in memory. At the size of the L2, reading near "
+                   "gave %s to %s among them.",
+                   places->y.count, SHOW(worst_rate, UNIT_BYTES_PER_S),
+                   SHOW(best_rate, UNIT_BYTES_PER_S));
 }
 
 void conclude_l2_sides(struct study *study, const struct machine *machine)
@@ -214,6 +208,7 @@ void conclude_l2_sides(struct study *study, const struct machine *machine)
         return;
     }
     conclude_map(study);
+    conclude_places(study);
     double best_gain = 0, best_bytes = UNKNOWN;
     for (size_t i = 0; i < near->x.count; i++) {
         double gain = near->y.items[i] / curve_at(blind, near->x.items[i]);
@@ -235,6 +230,5 @@ void conclude_l2_sides(struct study *study, const struct machine *machine)
             : arena_printf(
                   study->arena,
                   "If a kernel reads about %s again and again, use <headroom/l2_sides.cuh>.",
-                  SHOW(fmin(best_bytes, STEADY_L2_SHARE * size_bytes), UNIT_SIZE)));
-    conclude_places(study);
+                  SHOW(best_bytes, UNIT_SIZE)));
 }

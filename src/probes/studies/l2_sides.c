@@ -4,13 +4,12 @@
 #include "probes/basics.h"
 #include "probes/studies/side_map.h"
 
-#define PLACE_STEP_BYTES ((size_t)L2_FRAME_PAGES * L2_PAGE_BYTES)
+#define PLACE_STEP_BYTES ((size_t)4 << 20)
 
 enum {
     THREADS = 1024,
     PASSES = 200,
-    SAMPLES = 5,
-    PLACES = 32,
+    PLACES = 16,
     LEAST_STEPS = 4,
     SIZE_STEPS = 10, /* to the size of the L2 */
     MOST_STEPS = 12
@@ -44,8 +43,8 @@ static void keep_map(struct study *study, const struct side_map *map)
                         UNIT_COUNT);
 }
 
-/* With a NULL map, blind to sides. */
-static double read_rate(struct bench *bench, const struct side_map *map, struct region set)
+/* The seconds of one pass. With a NULL map, blind to sides. */
+static double time_pass(struct bench *bench, const struct side_map *map, struct region set)
 {
     struct gpu *gpu = bench->gpu;
     struct l2_sides sides = upload_sides(bench, map, set.size_bytes);
@@ -58,47 +57,31 @@ static double read_rate(struct bench *bench, const struct side_map *map, struct 
         0,          ARGUMENTS(&set.start, &sides, &passes, &passes_done, &total)};
     time_checked_read(gpu, &launch, &total, set);
     passes = PASSES;
-    return (double)set.size_bytes * passes / gpu_time(gpu, &launch, SAMPLES);
+    return gpu_time(gpu, &launch, 1) / passes;
 }
 
-static struct side_map map_from(const struct side_map *map, size_t offset_bytes)
+/* How much of a set stays in L2 depends on how evenly its physical addresses fill the cache, so
+ * each rate is taken over several places. */
+static void measure_size(struct bench *bench, const struct side_map *map, struct region first,
+                         bool keep_places)
 {
-    struct side_map rest = *map;
-    rest.page_side += offset_bytes / L2_PAGE_BYTES;
-    return rest;
-}
-
-/* A set of the L2's size fits only where its physical addresses fill the cache evenly. Gives the
- * offset at which it is read fastest. */
-static size_t best_place(struct bench *bench, const struct side_map *map, device_ptr start,
-                         size_t size_bytes)
-{
-    size_t best_bytes = 0;
-    double best_rate = 0;
-    for (size_t offset_bytes = 0; offset_bytes < PLACES * PLACE_STEP_BYTES;
-         offset_bytes += PLACE_STEP_BYTES) {
-        struct side_map rest = map_from(map, offset_bytes);
-        double rate = read_rate(bench, &rest, (struct region){start + offset_bytes, size_bytes});
-        study_add_point(bench->study, "place", (double)offset_bytes, UNIT_SIZE, rate,
-                        UNIT_BYTES_PER_S);
-        best_bytes = rate > best_rate ? offset_bytes : best_bytes;
-        best_rate = fmax(rate, best_rate);
+    double size_bytes = (double)first.size_bytes, near_s = 0, blind_s = 0;
+    for (size_t place = 0; place < PLACES && gpu_ok(bench->gpu); place++) {
+        size_t offset_bytes = place * PLACE_STEP_BYTES;
+        struct region set = {first.start + offset_bytes, first.size_bytes};
+        struct side_map from_there = *map;
+        from_there.page_side += offset_bytes / L2_PAGE_BYTES;
+        double pass_s = time_pass(bench, &from_there, set);
+        near_s += pass_s / PLACES;
+        blind_s += time_pass(bench, NULL, set) / PLACES;
+        if (keep_places)
+            study_add_point(bench->study, "place", (double)offset_bytes, UNIT_SIZE,
+                            size_bytes / pass_s, UNIT_BYTES_PER_S);
     }
-    return best_bytes;
-}
-
-static void sweep_sizes(struct bench *bench, const struct side_map *map, device_ptr start,
-                        size_t step_bytes)
-{
-    size_t offset_bytes = best_place(bench, map, start, SIZE_STEPS * step_bytes);
-    struct side_map rest = map_from(map, offset_bytes);
-    for (size_t steps = LEAST_STEPS; steps <= MOST_STEPS; steps++) {
-        struct region set = {start + offset_bytes, steps * step_bytes};
-        study_add_point(bench->study, "near", (double)set.size_bytes, UNIT_SIZE,
-                        read_rate(bench, &rest, set), UNIT_BYTES_PER_S);
-        study_add_point(bench->study, "blind", (double)set.size_bytes, UNIT_SIZE,
-                        read_rate(bench, NULL, set), UNIT_BYTES_PER_S);
-    }
+    study_add_point(bench->study, "near", size_bytes, UNIT_SIZE, size_bytes / near_s,
+                    UNIT_BYTES_PER_S);
+    study_add_point(bench->study, "blind", size_bytes, UNIT_SIZE, size_bytes / blind_s,
+                    UNIT_BYTES_PER_S);
 }
 
 static void run(struct bench *bench)
@@ -117,8 +100,10 @@ static void run(struct bench *bench)
     study_set(bench->study, "mapped_bytes", (double)region.size_bytes, UNIT_SIZE);
     keep_map(bench->study, map);
 
-    if (map->fit.verdict == L2_TWO_SIDES)
-        sweep_sizes(bench, map, region.start, step_bytes);
+    for (size_t steps = LEAST_STEPS; map->fit.verdict == L2_TWO_SIDES && steps <= MOST_STEPS;
+         steps++)
+        measure_size(bench, map, (struct region){region.start, steps * step_bytes},
+                     steps == SIZE_STEPS);
     if (gpu_ok(gpu))
         conclude_l2_sides(bench->study, bench->machine);
 }
@@ -128,6 +113,6 @@ const struct probe probe_l2_sides = {
     .summary = "The two sides of L2, and what reading near gains",
     .min_capability = 70,
     .is_study = true,
-    .usual_s = 0.7,
+    .usual_s = 1.3,
     .run = run,
 };
