@@ -257,7 +257,7 @@ bool analysis_run(const struct profile *profile, const struct roofs *roofs,
     timeline_analyse(analysis, profile, request, arena);
     if (profile->trace)
         step_analyse(profile->trace, request, analysis, arena);
-    analysis_add_notes(analysis, arena);
+    analysis_add_notes(analysis, profile, arena);
     return true;
 }
 

@@ -28,10 +28,13 @@ static bool lacks_caches(const struct kernel *kernel)
     return !known(kernel->bytes.at[LEVEL_L1] + kernel->bytes.at[LEVEL_L2]);
 }
 
+/* No counter gives the bytes that asynchronous copies ask for, so collecting more would not help.
+ */
 static bool lacks_accesses(const struct kernel *kernel)
 {
     return !known(launch_metric(kernel->launch, METRIC_LOAD_SECTORS) +
-                  launch_metric(kernel->launch, METRIC_LOAD_BYTES));
+                  launch_metric(kernel->launch, METRIC_LOAD_BYTES)) &&
+           !(launch_metric(kernel->launch, METRIC_ASYNC_COPY_BYTES) > 0);
 }
 
 static bool lacks_activity(const struct kernel *kernel)
@@ -93,27 +96,30 @@ static const char *setting(const char *value, const char *usual, const char *if_
 }
 
 /* Why a profiler's times differ from a timeline's. */
-static const char *conditions_of(const struct analysis *analysis, struct arena *arena)
+static const char *conditions_of(const struct analysis *analysis, bool has_timeline,
+                                 struct arena *arena)
 {
     const struct collection *collection = &analysis->collection;
     double sm_hz = analysis->clocks.hz[CLOCK_DOMAIN_SM];
     const char *clocks = setting(collection->clock_control, "none", "clocks left alone",
                                  "clocks held by ncu", "clock control not recorded");
     return arena_printf(
-        arena, "Timed by ncu, one kernel at a time: %s%s; %s; %s.", clocks,
-        known(sm_hz) ? arena_printf(arena, " (SMs at %s)", SHOW(sm_hz, UNIT_HZ)) : "",
+        arena, "%s by ncu, one kernel at a time: %s%s; %s; %s.", has_timeline ? "Counted" : "Timed",
+        clocks, known(sm_hz) ? arena_printf(arena, " (SMs at %s)", SHOW(sm_hz, UNIT_HZ)) : "",
         setting(collection->cache_control, "all", "caches flushed before each launch",
                 "caches left warm", "caches flushed unless it was told otherwise"),
         collection->replay_mode ? arena_printf(arena, "%s replay", collection->replay_mode)
                                 : "replay mode not recorded");
 }
 
-void analysis_add_notes(struct analysis *analysis, struct arena *arena)
+void analysis_add_notes(struct analysis *analysis, const struct profile *profile,
+                        struct arena *arena)
 {
+    bool has_timeline = profile->launches.count && known(profile->launches.items[0].start_s);
     const string_list *of_roofs = &analysis->roofs.notes;
     for (size_t i = 0; i < of_roofs->count; i++)
         *LIST_ADD(arena, analysis->notes) = of_roofs->items[i];
     if (analysis->collection.tool && strcmp(analysis->collection.tool, "ncu") == 0)
-        *LIST_ADD(arena, analysis->notes) = conditions_of(analysis, arena);
+        *LIST_ADD(arena, analysis->notes) = conditions_of(analysis, has_timeline, arena);
     find_lacking(analysis, arena);
 }

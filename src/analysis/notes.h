@@ -4,4 +4,5 @@
 #include "analysis/analysis.h"
 
 /* Fills in `notes`, `lacking` and `wanted`. */
-void analysis_add_notes(struct analysis *analysis, struct arena *arena);
+void analysis_add_notes(struct analysis *analysis, const struct profile *profile,
+                        struct arena *arena);

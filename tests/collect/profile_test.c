@@ -48,6 +48,18 @@ static void counters_are_sampled_and_weighted_by_the_first_run(void **state)
     assert_near(number_at(saved, "saving_s"), number_at(analysis, "saving_s"), 1e-9);
 }
 
+static void a_whole_profile_does_not_ask_for_more_or_credit_ncu_with_its_times(void **state)
+{
+    (void)state;
+    assert_status(PROFILE("--ncu", NCU, "--", APP), 0);
+    const char *copies = HEADROOM("explain", test_path("run.json"), "--kernel", "_copy").out;
+    assert_contains(copies, "bulk_copy");
+    assert_lacks(copies, "The profile lacks");
+    assert_contains(copies, "Counted by ncu");
+    assert_contains(HEADROOM("explain", (SOURCE_DIR "/tests/collect/recordings/raw.csv")).out,
+                    "Timed by ncu");
+}
+
 static void check_patched_bytes(struct run run)
 {
     json_t *analysis = json_of_run(run);
@@ -186,6 +198,7 @@ int main(void)
         return EXIT_SKIPPED;
     const struct CMUnitTest tests[] = {
         TEST(counters_are_sampled_and_weighted_by_the_first_run),
+        TEST(a_whole_profile_does_not_ask_for_more_or_credit_ncu_with_its_times),
         TEST(without_counters_the_bytes_asked_for_are_exact),
         TEST(where_patching_fails_the_times_are_kept),
         TEST(filters_select_launches),
