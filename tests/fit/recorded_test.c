@@ -30,6 +30,16 @@ static void both_cards_give_their_plateaus_latency_and_fetch(void **state)
         struct study flight = refit(card, "bytes_in_flight", conclude_bytes_in_flight);
         assert_near(study_figure(&flight, "latency_s"),
                     study_figure(machine_study(card, "latency"), "dram_s"), 0.25);
+        /* A set that does not fit is read at DRAM's rate, unless too few loads are in flight. */
+        const struct study *sides = machine_study(card, "l2_sides");
+        const struct study_series *blind = study_series(sides, "blind");
+        assert_near(blind->y.items[blind->y.count - 1], card->ceilings[CEILING_DRAM_READ].rate,
+                    0.03);
+        struct study gain = {.arena = test_arena(), .series = sides->series};
+        study_set(&gain, "sides", 2, UNIT_COUNT);
+        conclude_l2_sides(&gain, card);
+        assert_true(study_figure(&gain, "gain") >= 1.5);
+        assert_contains(gain.conclusions.items[2], "over 16 places");
         struct study strides = refit(card, "strides", conclude_strides);
         assert_near(study_figure(&strides, "fetch_bytes"), 64, 0);
     }

@@ -1,6 +1,6 @@
-/* Atomics on one sector queue at one slice, which applies one a clock. The rate agrees with Nsight
- * Compute's lts__cycles_elapsed on Hopper. A card that takes two clocks for each would show about
- * half of any clock that an L2 runs at, and then gives no figure. */
+/* Atomics on one sector queue at one slice, which applies one a clock. On Hopper the rate is Nsight
+ * Compute's lts__cycles_elapsed, or 3% under it. A card that takes two clocks for each would show
+ * about half of any clock that an L2 runs at, and then gives no figure. */
 #include "probes/ceilings/l2_clock.h"
 
 #include "base/number.h"
