@@ -8,7 +8,7 @@ readonly NO_GPU=3
 status=$?
 [[ $status -eq $NO_GPU ]] || exit $status
 echo "
-No GPU can be measured here. What follows comes from two recordings of a real H100:
-a profile of nine kernels, explained under that card's measured ceilings.
+No GPU can be measured here. What follows comes from recordings of real H100s:
+a profile of nine kernels, explained under the measured ceilings of such a card.
 "
 exec "$1" explain "$ROOT/data/profiles/h100-zoo.csv"
