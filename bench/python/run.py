@@ -3,13 +3,16 @@
 
 Usage: run.py BUILD_FOLDER [STEP...]
 
-Each step runs in a process of its own. One whose framework is not installed is left out.
+Each step runs in a process of its own. One whose framework is not installed is left out. With no
+STEP, situations.py runs too.
 """
 
 import multiprocessing
 import os
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 from time import perf_counter
 
@@ -18,10 +21,12 @@ import steps
 NAMES = ("transformer", "perceptron", "launches")
 NAMES_OF_KERNELS = ("with_triton", "with_cupy", "with_numba", "with_jax")
 PLAIN_S = 0.5
+HERE = Path(__file__).resolve().parent
+PACKAGE = str(HERE.parents[1] / "python")
 
 
 def row(name: str) -> str:
-    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python"))
+    sys.path.insert(0, PACKAGE)
     import gpu_headroom as headroom
     from gpu_headroom.stepping import Stepper
 
@@ -42,14 +47,24 @@ def row(name: str) -> str:
     )
 
 
-def main(build: str, *names: str) -> None:
+def check_situations() -> int:
+    launchers = ([], ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
+    environment = os.environ | {"PYTHONPATH": PACKAGE}
+    return max(
+        subprocess.call([sys.executable, *launcher, HERE / "situations.py"], env=environment)
+        for launcher in launchers
+    )
+
+
+def main(build: str, *names: str) -> int:
     os.environ["HEADROOM_BINARY"] = str(Path(build).resolve() / "headroom")
     print("| Step | Plain timing, ms | headroom.profile, ms | Answer, s | Calls |")
     print("|---|---|---|---|---|")
     for name in names or NAMES + NAMES_OF_KERNELS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             print(process.submit(row, name).result(), flush=True)
+    return check_situations() if find_spec("torch") and not names else 0
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))
