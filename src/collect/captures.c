@@ -18,7 +18,7 @@ static const char *const OBSTACLE_SENTENCES[OBSTACLES] = {
     [OBSTACLE_OLD_DRIVER] = "Capturing a launch needs driver 550 or later.",
     [OBSTACLE_UNSEEN_MODULE] =
         "Its code was loaded before the tracer saw it, so it gets no experiments. To get them, "
-        "trace the program from its start: headroom profile -- APP ARGS",
+        "run the same work without the package, under: headroom profile -- APP ARGS",
     [OBSTACLE_MANAGED_MEMORY] = "It uses managed memory, whose pages a replay cannot place as the "
                                 "program had them.",
     [OBSTACLE_HOST_MEMORY] =

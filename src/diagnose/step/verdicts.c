@@ -10,6 +10,8 @@
 
 /* Work this short ends before it has filled the GPU's queues of requests. */
 #define LEAST_FILLING_S 10e-6
+/* A product this long has many waves of tiles, so its size is not what slows it. */
+#define LARGE_PRODUCT_S 200e-6
 #define LEAST_BOUND_SHARE 0.3
 #define MOST_BYTES_OVER_MODEL 1.5
 #define SAME_TIME_SHARE 0.05
@@ -117,7 +119,8 @@ static const struct usual_cause USUAL_CAUSES[] = {
 };
 
 /* Nothing here was measured, so the time stays unexplained. */
-static struct usual_cause usual_cause_of(const struct operator_detail *detail, bool recorded)
+static struct usual_cause usual_cause_of(const struct kernel *entry,
+                                         const struct operator_detail *detail, bool recorded)
 {
     enum family family = detail->cost.family;
     bool modelled = known(detail->cost.bytes);
@@ -133,6 +136,13 @@ static struct usual_cause usual_cause_of(const struct operator_detail *detail, b
         return (struct usual_cause){
             "It does few FLOPs for each byte, so moving its matrices takes most of its time.",
             "A larger batch, or weights of a narrower type, would get more out of each byte.",
+            NULL};
+    if (modelled && family == FAMILY_PRODUCT && entry->least_s >= LARGE_PRODUCT_S * detail->calls)
+        return (struct usual_cause){
+            "It is large enough to fill the GPU. What is left is the library's choice of kernel, "
+            "or a clock that a long load has lowered.",
+            "Try its matrices transposed the other way, and watch for a power limit with "
+            "nvidia-smi -q -d PERFORMANCE.",
             NULL};
     if (modelled && detail->compiled && !family_multiplies_matrices(family))
         return (struct usual_cause){
@@ -191,7 +201,7 @@ static void name_cause(struct kernel *entry, const struct operator_detail *detai
     if (finding.id && known(detail->cost.bytes))
         finding_insert(&entry->findings, finding, survey->arena);
     else
-        cause = usual_cause_of(detail, survey->trace->recorded);
+        cause = usual_cause_of(entry, detail, survey->trace->recorded);
     entry->verdict = cause.verdict;
     entry->advice = cause.advice;
     entry->command = cause.command;
