@@ -1,344 +1,234 @@
-// The parts of attention: layouts, scores, biases and weights.
+// Pieces of attention.
 #include "ladder.cuh"
 
-#include <cuda_pipeline.h>
 #include <mma.h>
 
-constexpr int CACHE_TOKENS = 12288, CACHE_CHANNELS = 8192;
+constexpr int HEAD_DIM = 128;
 
-// A cache goes from [token][channel] to [channel][token]. A block of 32 x 8 moves 64 x 64 halves.
-__global__ void cache_turned_directly(const half2 *__restrict__ in, half *__restrict__ out)
+__device__ inline void widen(uint4 packed, float4 &low, float4 &high)
 {
-    int channel = blockIdx.x * 64 + 2 * threadIdx.x;
+    const half2 *pairs = reinterpret_cast<const half2 *>(&packed);
+    float2 a = __half22float2(pairs[0]), b = __half22float2(pairs[1]);
+    float2 c = __half22float2(pairs[2]), d = __half22float2(pairs[3]);
+    low = {a.x, a.y, b.x, b.y};
+    high = {c.x, c.y, d.x, d.y};
+}
+
+// Logits of grouped-query attention for one new token: four query heads share each cache of keys.
+
+constexpr int GROUP = 4, KEYS_PER_BLOCK = 256;
+
+__global__ void gqa_thread_keys(const float2 *queries, const half2 *keys, float *logits, int tokens)
+{
+    __shared__ float2 q[GROUP][HEAD_DIM / 2];
+    q[threadIdx.x / 64][threadIdx.x % 64] = queries[blockIdx.y * 256 + threadIdx.x];
+    __syncthreads();
+    int token = thread_index();
+    float sums[GROUP] = {};
+    for (int d = 0; d < HEAD_DIM / 2; d++) {
+        float2 k = __half22float2(keys[(blockIdx.y * tokens + token) * (HEAD_DIM / 2) + d]);
+        for (int h = 0; h < GROUP; h++)
+            sums[h] += q[h][d].x * k.x + q[h][d].y * k.y;
+    }
+    for (int h = 0; h < GROUP; h++)
+        logits[(blockIdx.y * GROUP + h) * tokens + token] = sums[h];
+}
+
+// Eight lanes share a key, in a block of 128 threads.
+template <int HEADS>
+__device__ inline void gqa_logits(const float4 *__restrict__ queries,
+                                  const uint4 *__restrict__ keys, float *__restrict__ logits,
+                                  int tokens, int first_head)
+{
+    int part = threadIdx.x % 8;
+    float4 q[HEADS][4];
 #pragma unroll
-    for (int k = 0; k < 64; k += 8) {
-        int token = blockIdx.y * 64 + k + threadIdx.y;
-        half2 two = in[(token * CACHE_CHANNELS + channel) / 2];
-        out[channel * CACHE_TOKENS + token] = two.x;
-        out[(channel + 1) * CACHE_TOKENS + token] = two.y;
+    for (int h = 0; h < HEADS; h++)
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            q[h][i] = queries[(first_head + h) * 32 + i / 2 * 16 + 2 * part + i % 2];
+    for (int batch = 0; batch < KEYS_PER_BLOCK; batch += 64) {
+        int token = blockIdx.x * KEYS_PER_BLOCK + batch + threadIdx.x / 8;
+        const uint4 *key = keys + (blockIdx.y * tokens + token) * 16 + part;
+        uint4 packed[4][2];
+#pragma unroll
+        for (int t = 0; t < 4; t++)
+            packed[t][0] = key[256 * t], packed[t][1] = key[256 * t + 8];
+#pragma unroll
+        for (int t = 0; t < 4; t++) {
+            float4 k[4];
+            widen(packed[t][0], k[0], k[1]);
+            widen(packed[t][1], k[2], k[3]);
+            float own = 0;
+#pragma unroll
+            for (int h = 0; h < HEADS; h++) {
+                float sum = warp_sum<8>(dot(q[h][0], k[0]) + dot(q[h][1], k[1]) +
+                                        dot(q[h][2], k[2]) + dot(q[h][3], k[3]));
+                own = part == h ? sum : own;
+            }
+            if (part < HEADS)
+                logits[(first_head + part) * tokens + token + 16 * t] = own;
+        }
     }
 }
+
+__global__ void gqa_head_by_head(const float4 *__restrict__ queries, const uint4 *__restrict__ keys,
+                                 float *__restrict__ logits, int tokens)
+{
+    gqa_logits<1>(queries, keys, logits, tokens, blockIdx.y * GROUP + blockIdx.z);
+}
+
+__global__ void __launch_bounds__(128, 4)
+    gqa_whole_group(const float4 *__restrict__ queries, const uint4 *__restrict__ keys,
+                    float *__restrict__ logits, int tokens)
+{
+    gqa_logits<GROUP>(queries, keys, logits, tokens, blockIdx.y * GROUP);
+}
+
+LADDER(gqa)
+{
+    const int caches = 48, tokens = 32768, spans = tokens / KEYS_PER_BLOCK;
+    Buffer queries = ladder.floats(caches * GROUP * HEAD_DIM, -1, 1);
+    Buffer keys = ladder.halves(caches * tokens * HEAD_DIM);
+    Buffer logits = ladder.output(caches * GROUP * tokens);
+    RUNG(gqa_thread_keys, dim3(tokens / 256, caches), 256, queries, keys, logits, tokens);
+    RUNG(gqa_head_by_head, dim3(spans, caches, GROUP), 128, queries, keys, logits, tokens);
+    RUNG(gqa_whole_group, dim3(spans, caches), 128, queries, keys, logits, tokens);
+}
+
+// Merges the outputs of attention over eight splits of the keys, by their log-sum-exps.
+
+constexpr int SPLITS = 8;
+
+__device__ inline void split_weights(const float *log_sums, float (&weights)[SPLITS])
+{
+    float largest = -INFINITY, total = 0;
+    for (int s = 0; s < SPLITS; s++)
+        largest = fmaxf(largest, log_sums[s]);
+    for (int s = 0; s < SPLITS; s++)
+        total += weights[s] = __expf(log_sums[s] - largest);
+    for (int s = 0; s < SPLITS; s++)
+        weights[s] *= __fdividef(1, total);
+}
+
+__device__ inline half merged_at(const half *parts, const float (&weights)[SPLITS], int at,
+                                 int rows)
+{
+    float sum = 0;
+    for (int s = 0; s < SPLITS; s++)
+        sum += weights[s] * __half2float(parts[s * rows * HEAD_DIM + at]);
+    return __float2half(sum);
+}
+
+__global__ void merge_thread_rows(const half *parts, const float *log_sums, half *out, int rows)
+{
+    int row = thread_index();
+    float weights[SPLITS];
+    split_weights(log_sums + row * SPLITS, weights);
+    for (int d = 0; d < HEAD_DIM; d++)
+        out[row * HEAD_DIM + d] = merged_at(parts, weights, row * HEAD_DIM + d, rows);
+}
+
+__global__ void merge_elements(const half *parts, const float *log_sums, half *out, int rows)
+{
+    int at = thread_index();
+    float weights[SPLITS];
+    split_weights(log_sums + at / HEAD_DIM * SPLITS, weights);
+    out[at] = merged_at(parts, weights, at, rows);
+}
+
+__global__ void merge_eights(const uint4 *__restrict__ parts, const float *__restrict__ log_sums,
+                             uint4 *out, int rows)
+{
+    int at = thread_index();
+    float weights[SPLITS];
+    split_weights(log_sums + at / (HEAD_DIM / 8) * SPLITS, weights);
+    float4 low_sum = {}, high_sum = {};
+#pragma unroll
+    for (int s = 0; s < SPLITS; s++) {
+        float4 low, high;
+        widen(parts[s * rows * (HEAD_DIM / 8) + at], low, high);
+        add_scaled(low_sum, weights[s], low);
+        add_scaled(high_sum, weights[s], high);
+    }
+    uint4 packed;
+    half2 *pairs = reinterpret_cast<half2 *>(&packed);
+    pairs[0] = __floats2half2_rn(low_sum.x, low_sum.y);
+    pairs[1] = __floats2half2_rn(low_sum.z, low_sum.w);
+    pairs[2] = __floats2half2_rn(high_sum.x, high_sum.y);
+    pairs[3] = __floats2half2_rn(high_sum.z, high_sum.w);
+    out[at] = packed;
+}
+
+LADDER(merge)
+{
+    const int rows = 4096 * 32;
+    Buffer parts = ladder.halves(SPLITS * rows * HEAD_DIM);
+    Buffer log_sums = ladder.floats(rows * SPLITS, 2, 6);
+    Buffer out = ladder.output(rows * HEAD_DIM, Element::f16, 1e-3);
+    RUNG(merge_thread_rows, rows / 128, 128, parts, log_sums, out, rows);
+    RUNG(merge_elements, rows * HEAD_DIM / 256, 256, parts, log_sums, out, rows);
+    RUNG(merge_eights, rows * HEAD_DIM / 2048, 256, parts, log_sums, out, rows);
+}
+
+// Logits of windowed attention in a vision transformer: 64 patches, with 32 features a head.
+
+constexpr int PATCHES = 64, FEATURES = 32;
 
 template <int PITCH>
-__device__ inline void turn_tile(const half2 *__restrict__ in, half2 *__restrict__ out)
+__device__ inline void window_logits(const half *queries, const half *keys, float *logits)
 {
-    __shared__ alignas(4) half tile[64][PITCH];
-    int pair = 2 * threadIdx.x, token = blockIdx.y * 64, channel = blockIdx.x * 64;
-#pragma unroll
-    for (int k = 0; k < 64; k += 8) {
-        int row = k + threadIdx.y;
-        *reinterpret_cast<half2 *>(&tile[row][pair]) =
-            in[((token + row) * CACHE_CHANNELS + channel + pair) / 2];
+    __shared__ float q[PATCHES][PITCH], k[PATCHES][PITCH];
+    for (int e = threadIdx.x; e < PATCHES * FEATURES; e += blockDim.x) {
+        q[e / FEATURES][e % FEATURES] = queries[blockIdx.x * PATCHES * FEATURES + e];
+        k[e / FEATURES][e % FEATURES] = keys[blockIdx.x * PATCHES * FEATURES + e];
     }
     __syncthreads();
-#pragma unroll
-    for (int k = 0; k < 64; k += 8) {
-        int column = k + threadIdx.y;
-        out[((channel + column) * CACHE_TOKENS + token + pair) / 2] =
-            __halves2half2(tile[pair][column], tile[pair + 1][column]);
+    for (int e = threadIdx.x; e < PATCHES * PATCHES; e += blockDim.x) {
+        float sum = 0;
+        for (int d = 0; d < FEATURES; d++)
+            sum += q[e / PATCHES][d] * k[e % PATCHES][d];
+        logits[blockIdx.x * PATCHES * PATCHES + e] = sum;
     }
 }
 
-__global__ void cache_turned_in_tile(const half2 *in, half2 *out)
+__global__ void window_tight_rows(const half *queries, const half *keys, float *logits)
 {
-    turn_tile<64>(in, out);
+    window_logits<FEATURES>(queries, keys, logits);
 }
 
-__global__ void cache_turned_with_pad(const half2 *in, half2 *out)
+__global__ void window_padded_rows(const half *queries, const half *keys, float *logits)
 {
-    turn_tile<66>(in, out);
+    window_logits<FEATURES + 4>(queries, keys, logits);
 }
 
-LADDER(cache)
-{
-    const int n = CACHE_TOKENS * CACHE_CHANNELS;
-    const dim3 grid(CACHE_CHANNELS / 64, CACHE_TOKENS / 64), block(32, 8);
-    Buffer in = ladder.halves(n), out = ladder.output(n, Element::f16, 0);
-    RUNG(cache_turned_directly, grid, block, in, out);
-    RUNG(cache_turned_in_tile, grid, block, in, out);
-    RUNG(cache_turned_with_pad, grid, block, in, out);
-}
-
-constexpr int LENGTH = 2048, HEAD_SIZE = 128, STAGED_PITCH = HEAD_SIZE + 8;
-
-struct alignas(16) EightHalves {
-    half2 at[4];
-};
-
-using StagedRows = half[64][STAGED_PITCH];
-
-__device__ inline void stage(StagedRows &rows, const uint4 *__restrict__ matrix, int tile)
-{
-    const uint4 *first = matrix + (blockIdx.z * LENGTH + tile * 64) * (HEAD_SIZE / 8);
-#pragma unroll
-    for (int k = 0; k < 8; k++) {
-        int i = k * 128 + threadIdx.x;
-        *reinterpret_cast<uint4 *>(&rows[i / 16][i % 16 * 8]) = first[i];
-    }
-}
-
-__device__ inline float *corner_of(float *logits)
-{
-    return logits + (blockIdx.z * LENGTH + blockIdx.y * 64) * LENGTH + blockIdx.x * 64;
-}
-
-__global__ void logits_by_fma(const uint4 *queries, const uint4 *keys, float *logits)
-{
-    __shared__ alignas(32) StagedRows q, k;
-    stage(q, queries, blockIdx.y);
-    stage(k, keys, blockIdx.x);
-    __syncthreads();
-    int x = threadIdx.x % 8, y = threadIdx.x / 8;
-    float sums[4][8] = {};
-#pragma unroll 1
-    for (int d = 0; d < HEAD_SIZE; d += 8) {
-        EightHalves rows[4];
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            rows[i] = *reinterpret_cast<EightHalves *>(&q[y + 16 * i][d]);
-#pragma unroll
-        for (int j = 0; j < 8; j++) {
-            EightHalves column = *reinterpret_cast<EightHalves *>(&k[x + 8 * j][d]);
-#pragma unroll
-            for (int e = 0; e < 4; e++)
-#pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    float2 a = __half22float2(rows[i].at[e]), b = __half22float2(column.at[e]);
-                    sums[i][j] = fmaf(a.x, b.x, fmaf(a.y, b.y, sums[i][j]));
-                }
-        }
-    }
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-#pragma unroll
-        for (int j = 0; j < 8; j++)
-            corner_of(logits)[(y + 16 * i) * LENGTH + x + 8 * j] = sums[i][j];
-}
-
-__global__ void logits_by_wmma(const uint4 *queries, const uint4 *keys, float *logits)
+__global__ void window_fragments(const half *__restrict__ queries, const half *__restrict__ keys,
+                                 float *__restrict__ logits)
 {
     using namespace nvcuda::wmma;
-    __shared__ alignas(32) StagedRows q, k;
-    stage(q, queries, blockIdx.y);
-    stage(k, keys, blockIdx.x);
-    __syncthreads();
-    int x = threadIdx.x / 32 % 2 * 32, y = threadIdx.x / 64 * 32;
-    fragment<accumulator, 16, 16, 16, float> sums[4];
-    for (auto &sum : sums)
-        fill_fragment(sum, 0);
+    int first = blockIdx.x * PATCHES, row = first + threadIdx.x / 32 * 16;
+    fragment<matrix_a, 16, 16, 16, half, row_major> q[2];
+    for (int d = 0; d < 2; d++)
+        load_matrix_sync(q[d], queries + row * FEATURES + 16 * d, FEATURES);
 #pragma unroll
-    for (int d = 0; d < HEAD_SIZE; d += 16) {
-        fragment<matrix_a, 16, 16, 16, half, row_major> rows[2];
-        fragment<matrix_b, 16, 16, 16, half, col_major> columns[2];
-#pragma unroll
-        for (int i = 0; i < 2; i++) {
-            load_matrix_sync(rows[i], &q[y + 16 * i][d], STAGED_PITCH);
-            load_matrix_sync(columns[i], &k[x + 16 * i][d], STAGED_PITCH);
+    for (int column = 0; column < PATCHES; column += 16) {
+        fragment<accumulator, 16, 16, 16, float> sums;
+        fill_fragment(sums, 0);
+        for (int d = 0; d < 2; d++) {
+            fragment<matrix_b, 16, 16, 16, half, col_major> k;
+            load_matrix_sync(k, keys + (first + column) * FEATURES + 16 * d, FEATURES);
+            mma_sync(sums, q[d], k, sums);
         }
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            mma_sync(sums[i], rows[i / 2], columns[i % 2], sums[i]);
+        store_matrix_sync(logits + row * PATCHES + column, sums, PATCHES, mem_row_major);
     }
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        store_matrix_sync(corner_of(logits) + (y + i / 2 * 16) * LENGTH + x + i % 2 * 16, sums[i],
-                          LENGTH, mem_row_major);
 }
 
-LADDER(logits)
+LADDER(window)
 {
-    const int heads = 8, n = heads * LENGTH * HEAD_SIZE;
-    const dim3 grid(LENGTH / 64, LENGTH / 64, heads);
+    const int windows = 12288, n = windows * PATCHES * FEATURES;
     Buffer queries = ladder.halves(n), keys = ladder.halves(n);
-    Buffer logits = ladder.output(heads * LENGTH * LENGTH);
-    RUNG(logits_by_fma, grid, 128, queries, keys, logits);
-    RUNG(logits_by_wmma, grid, 128, queries, keys, logits);
-}
-
-constexpr int TILE_KEYS = 64, KEY_QUADS = 16, BLOCK_TILES = 128, GROUPS = 4, GROUP_HEADS = 6;
-constexpr int SALIENCE_KEYS = H100_SMS * BLOCK_TILES * TILE_KEYS;
-
-using KeyTile = float4[TILE_KEYS][KEY_QUADS + 1];
-
-// Each cached key's best score in each group of heads, by which a cache chooses what to evict.
-template <int STAGES>
-__device__ inline void salience(const float4 *queries, const float4 *keys, float *best)
-{
-    extern __shared__ KeyTile tiles[];
-    __shared__ float4 q[GROUPS * GROUP_HEADS * KEY_QUADS];
-    for (int i = threadIdx.x; i < GROUPS * GROUP_HEADS * KEY_QUADS; i += 256)
-        q[i] = queries[i];
-    int first = blockIdx.x * BLOCK_TILES * TILE_KEYS;
-    auto fetch = [&](int tile) {
-        if (tile < BLOCK_TILES)
-            for (int i = threadIdx.x; i < TILE_KEYS * KEY_QUADS; i += 256)
-                __pipeline_memcpy_async(&tiles[tile % STAGES][i / KEY_QUADS][i % KEY_QUADS],
-                                        &keys[(first + tile * TILE_KEYS) * KEY_QUADS + i], 16);
-        __pipeline_commit();
-    };
-    for (int tile = 0; tile < STAGES - 1; tile++)
-        fetch(tile);
-    int key = threadIdx.x % TILE_KEYS, group = threadIdx.x / TILE_KEYS;
-    for (int tile = 0; tile < BLOCK_TILES; tile++) {
-        fetch(tile + STAGES - 1);
-        __pipeline_wait_prior(STAGES - 1);
-        __syncthreads();
-        float scores[GROUP_HEADS] = {}, most = -INFINITY;
-#pragma unroll
-        for (int d = 0; d < KEY_QUADS; d++) {
-            float4 k = tiles[tile % STAGES][key][d];
-#pragma unroll
-            for (int head = 0; head < GROUP_HEADS; head++)
-                scores[head] += dot(k, q[(group * GROUP_HEADS + head) * KEY_QUADS + d]);
-        }
-        for (float score : scores)
-            most = fmaxf(most, score);
-        best[group * SALIENCE_KEYS + first + tile * TILE_KEYS + key] = most;
-        __syncthreads();
-    }
-}
-
-__global__ void salience_load_then_use(const float4 *queries, const float4 *keys, float *best)
-{
-    salience<1>(queries, keys, best);
-}
-
-__global__ void salience_load_ahead(const float4 *queries, const float4 *keys, float *best)
-{
-    salience<4>(queries, keys, best);
-}
-
-LADDER(salience)
-{
-    Buffer queries = ladder.floats(GROUPS * GROUP_HEADS * KEY_QUADS * 4, -1, 1);
-    Buffer keys = ladder.floats(SALIENCE_KEYS * KEY_QUADS * 4, -1, 1);
-    Buffer best = ladder.output(GROUPS * SALIENCE_KEYS);
-    RUNG_SHARED(salience_load_then_use, H100_SMS, 256, sizeof(KeyTile), queries, keys, best);
-    RUNG_SHARED(salience_load_ahead, H100_SMS, 256, 4 * sizeof(KeyTile), queries, keys, best);
-}
-
-constexpr int PIXELS = 256 << 10, PROMPT_TOKENS = 64, PROMPT_SIZE = 32, LARGEST_SIZE = 128;
-
-// Each pixel attends to a short prompt. The scores are small, so no maximum is subtracted.
-template <int CAPACITY>
-__device__ __forceinline__ void cross_attend(const float *queries, const float *prompt, float *out,
-                                             int size)
-{
-    __shared__ alignas(16) float keys_and_values[2 * PROMPT_TOKENS * PROMPT_SIZE];
-    for (int i = threadIdx.x; i < 2 * PROMPT_TOKENS * size; i += blockDim.x)
-        keys_and_values[i] = prompt[i];
-    __syncthreads();
-    constexpr int UNROLL = CAPACITY == PROMPT_SIZE ? PROMPT_SIZE : 4;
-    float q[CAPACITY], mixed[CAPACITY], total = 0;
-#pragma unroll UNROLL
-    for (int d = 0; d < size; d++)
-        q[d] = queries[d * PIXELS + thread_index()], mixed[d] = 0;
-#pragma unroll 1
-    for (int token = 0; token < PROMPT_TOKENS; token++) {
-        const float *key = keys_and_values + 2 * token * size, *value = key + size;
-        float score = 0;
-#pragma unroll UNROLL
-        for (int d = 0; d < size; d++)
-            score += q[d] * key[d];
-        float weight = __expf(score);
-        total += weight;
-#pragma unroll UNROLL
-        for (int d = 0; d < size; d++)
-            mixed[d] += weight * value[d];
-    }
-    float scale = 1 / total;
-#pragma unroll UNROLL
-    for (int d = 0; d < size; d++)
-        out[d * PIXELS + thread_index()] = mixed[d] * scale;
-}
-
-__global__ void cross_size_argument(const float *queries, const float *prompt, float *out, int size)
-{
-    cross_attend<LARGEST_SIZE>(queries, prompt, out, size);
-}
-
-__global__ void cross_size_constant(const float *queries, const float *prompt, float *out)
-{
-    cross_attend<PROMPT_SIZE>(queries, prompt, out, PROMPT_SIZE);
-}
-
-LADDER(cross)
-{
-    Buffer queries = ladder.floats(PROMPT_SIZE * PIXELS, -0.5f, 0.5f);
-    Buffer prompt = ladder.floats(2 * PROMPT_TOKENS * PROMPT_SIZE, -1, 1);
-    Buffer out = ladder.output(PROMPT_SIZE * PIXELS);
-    RUNG(cross_size_argument, PIXELS / 128, 128, queries, prompt, out, PROMPT_SIZE);
-    RUNG(cross_size_constant, PIXELS / 128, 128, queries, prompt, out);
-}
-
-// KERPLE's bias: a learned power of the distance between two tokens.
-template <bool FAST>
-__device__ inline void add_bias(const uint4 *in, const float *powers, uint4 *out)
-{
-    int at = blockIdx.y * (LENGTH * LENGTH / 8) + thread_index();
-    float power = powers[blockIdx.y], offset = int(8 * threadIdx.x) - int(blockIdx.x);
-    auto bias = [&](int k) {
-        float distance = fabsf(offset + k) + 1;
-        return -0.1f * (FAST ? __powf(distance, power) : powf(distance, power));
-    };
-    uint4 bits = in[at];
-    half2 *scores = reinterpret_cast<half2 *>(&bits);
-#pragma unroll
-    for (int k = 0; k < 4; k++)
-        scores[k] += __floats2half2_rn(bias(2 * k), bias(2 * k + 1));
-    out[at] = bits;
-}
-
-__global__ void kerple_library_power(const uint4 *in, const float *powers, uint4 *out)
-{
-    add_bias<false>(in, powers, out);
-}
-
-__global__ void kerple_intrinsic_power(const uint4 *in, const float *powers, uint4 *out)
-{
-    add_bias<true>(in, powers, out);
-}
-
-LADDER(kerple)
-{
-    const int heads = 24, n = heads * LENGTH * LENGTH;
-    Buffer in = ladder.halves(n), powers = ladder.floats(heads, 0.3f, 0.6f);
-    Buffer out = ladder.output(n, Element::f16, 1e-3);
-    RUNG(kerple_library_power, dim3(LENGTH, heads), LENGTH / 8, in, powers, out);
-    RUNG(kerple_intrinsic_power, dim3(LENGTH, heads), LENGTH / 8, in, powers, out);
-}
-
-// Softmax of bounded scores, with the row's exponentials kept in shared memory.
-__device__ inline void normalize_row(const float4 *scores, float4 *weights, int quads)
-{
-    extern __shared__ float4 row[];
-    float sum = 0;
-    for (int i = threadIdx.x; i < quads; i += 128) {
-        float4 s = scores[blockIdx.x * quads + i];
-        row[i] = s = {__expf(s.x), __expf(s.y), __expf(s.z), __expf(s.w)};
-        sum += s.x + s.y + s.z + s.w;
-    }
-    float scale = __fdividef(1, block_sum(sum));
-    for (int i = threadIdx.x; i < quads; i += 128) {
-        float4 e = row[i];
-        weights[blockIdx.x * quads + i] = {scale * e.x, scale * e.y, scale * e.z, scale * e.w};
-    }
-}
-
-__global__ void weights_full_context(const float4 *scores, float4 *weights, int quads)
-{
-    normalize_row(scores, weights, quads);
-}
-
-__global__ void weights_actual_length(const float4 *scores, float4 *weights, int quads)
-{
-    normalize_row(scores, weights, quads);
-}
-
-LADDER(weights)
-{
-    const int rows = 96 << 10, length = 512, context = 16384;
-    Buffer scores = ladder.floats(rows * length, -4, 4), weights = ladder.output(rows * length);
-    RUNG_SHARED(weights_full_context, rows, 128, 4 * context, scores, weights, length / 4);
-    RUNG_SHARED(weights_actual_length, rows, 128, 4 * length, scores, weights, length / 4);
+    Buffer logits = ladder.output(windows * PATCHES * PATCHES);
+    RUNG(window_tight_rows, windows, 256, queries, keys, logits);
+    RUNG(window_padded_rows, windows, 256, queries, keys, logits);
+    RUNG(window_fragments, windows, 128, queries, keys, logits);
 }

@@ -1,235 +1,209 @@
-// Random paths, sampling and option prices.
+// Monte Carlo. Every rung of a ladder draws the same random numbers.
 #include "ladder.cuh"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
-// Uniform in [-0.5, 0.5).
-__device__ inline float shock(uint32_t &state)
+__device__ inline uint32_t advance(uint32_t &state)
 {
-    state = state * 1664525 + 1013904223;
-    return __uint_as_float(state >> 9 | 0x3f800000) - 1.5f;
+    return state = state * 747796405u + 2891336453u;
 }
 
-// A damped, stiffening spring under noise. Literal is double where the constants lack their f.
-template <class Literal> __device__ inline void langevin(float *ends, int steps)
+// Never 0 or 1.
+__device__ inline float uniform(uint32_t &state)
+{
+    return __uint_as_float(advance(state) >> 9 | 0x3f800000) - (1 - 0x1p-24f);
+}
+
+template <bool FAST> __device__ inline float2 normal_pair(uint32_t &state)
+{
+    float u = uniform(state), angle = 6.2831853f * uniform(state) - 3.1415927f;
+    if (!FAST) {
+        float radius = sqrtf(-2 * logf(u));
+        return {radius * cosf(angle), radius * sinf(angle)};
+    }
+    // __logf may round to 0 or above near 1.
+    float square = fmaxf(-2 * __logf(u), 1e-12f), radius = square * rsqrtf(square);
+    return {radius * __cosf(angle), radius * __sinf(angle)};
+}
+
+// Zero-coupon bonds under the Vasicek short rate. blockIdx.y is the bond.
+
+template <bool FAST>
+__device__ inline void price_bond(const float *first_rates, float *prices, int paths, int steps)
+{
+    const float dt = 1.0f / 52, keep = 1 - 0.3f * dt, pull = 0.3f * 0.04f * dt, shock = 0.003f;
+    float sum = 0;
+    for (int path = thread_index(); path < paths; path += gridDim.x * blockDim.x) {
+        uint32_t state = mix(blockIdx.y * paths + path);
+        float rate = first_rates[blockIdx.y], integral = 0;
+#pragma unroll 4
+        for (int step = 0; step < steps; step += 2) {
+            float2 z = normal_pair<FAST>(state);
+            integral += rate = keep * rate + pull + shock * z.x;
+            integral += rate = keep * rate + pull + shock * z.y;
+        }
+        sum += __expf(-integral * dt);
+    }
+    sum = block_sum(sum);
+    if (threadIdx.x == 0)
+        atomicAdd(&prices[blockIdx.y], sum / paths);
+}
+
+__global__ void bonds_block_each(const float *first_rates, float *prices, int paths, int steps)
+{
+    price_bond<true>(first_rates, prices, paths, steps);
+}
+
+__global__ void bonds_library_math(const float *first_rates, float *prices, int paths, int steps)
+{
+    price_bond<false>(first_rates, prices, paths, steps);
+}
+
+__global__ void bonds_split_fast(const float *first_rates, float *prices, int paths, int steps)
+{
+    price_bond<true>(first_rates, prices, paths, steps);
+}
+
+LADDER(bonds)
+{
+    const int bonds = 144, paths = 16384, steps = 312;
+    Buffer first_rates = ladder.floats(bonds, 0.01f, 0.08f), prices = ladder.output(bonds);
+    RUNG(bonds_block_each, dim3(1, bonds), 1024, first_rates, prices, paths, steps);
+    RUNG(bonds_library_math, dim3(64, bonds), 256, first_rates, prices, paths, steps);
+    RUNG(bonds_split_fast, dim3(64, bonds), 256, first_rates, prices, paths, steps);
+}
+
+// Multinomial resampling in a particle filter: the first entry of the CDF above a uniform draw.
+
+__global__ void resample_bisection(const float *cdf, int *ancestors, int n)
+{
+    float u = noise(thread_index(), 5);
+    int low = 0, high = n - 1;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (cdf[middle] > u)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    ancestors[thread_index()] = low;
+}
+
+// n is a power of two, so u * n is exact.
+__global__ void resample_guide_table(const float *cdf, const int *guide, int *ancestors, int n)
+{
+    float u = noise(thread_index(), 5);
+    int at = guide[int(u * n)];
+    while (cdf[at] <= u)
+        at++;
+    ancestors[thread_index()] = at;
+}
+
+LADDER(resample)
+{
+    const int n = 1 << 20, draws = 8 << 20;
+    std::vector<float> cumulative(n);
+    std::vector<int> first_above(n);
+    double total = 0, running = 0;
+    for (int i = 0; i < n; i++)
+        total += noise(i);
+    for (int i = 0; i < n; i++)
+        cumulative[i] = (running += noise(i)) / total;
+    cumulative.back() = 1;
+    for (int i = 0; i < n; i++)
+        first_above[i] = std::upper_bound(cumulative.begin(), cumulative.end(), float(i) / n) -
+                         cumulative.begin();
+    Buffer cdf = ladder.upload(cumulative), guide = ladder.upload(first_above);
+    Buffer ancestors = ladder.output(draws, Element::i32, 0);
+    RUNG(resample_bisection, draws / 256, 256, cdf, ancestors, n);
+    RUNG(resample_guide_table, draws / 256, 256, cdf, guide, ancestors, n);
+}
+
+// Gambler's ruin. A thread plays its games from one stream, and counts those that reach the target.
+
+__global__ void ruin_game_by_game(int *wins, int games, int stake, int target)
 {
     uint32_t state = mix(thread_index());
-    float x = 0, v = 0;
-#pragma unroll 8
-    for (int step = 0; step < steps; step++) {
-        float force = -x - Literal(0.1) * x * x * x - Literal(0.7) * v;
-        v += Literal(0.01) * force + Literal(0.2) * shock(state);
-        x += Literal(0.01) * v;
+    int won = 0;
+    for (int game = 0; game < games; game++) {
+        int cash = stake;
+        while (cash > 0 && cash < target)
+            cash += advance(state) >> 31 ? 1 : -1;
+        won += cash == target;
     }
-    ends[thread_index()] = x;
+    wins[thread_index()] = won;
 }
 
-__global__ void langevin_bare_constants(float *ends, int steps)
+__global__ void ruin_restart_at_once(int *wins, int games, int stake, int target)
 {
-    langevin<double>(ends, steps);
-}
-
-__global__ void langevin_float_constants(float *ends, int steps)
-{
-    langevin<float>(ends, steps);
-}
-
-LADDER(langevin)
-{
-    const int paths = H100_SMS * 4096, steps = 1024;
-    Buffer ends = ladder.output(paths, Element::f32, 1e-3);
-    RUNG(langevin_bare_constants, paths / 256, 256, ends, steps);
-    RUNG(langevin_float_constants, paths / 256, 256, ends, steps);
-}
-
-constexpr int OUTCOMES = 256, THREAD_DRAWS = 16;
-
-template <class Search>
-__device__ inline void draw(const float *cumulative, int *outcomes, Search search)
-{
-    __shared__ alignas(16) float held[OUTCOMES];
-    held[threadIdx.x] = cumulative[threadIdx.x];
-    __syncthreads();
-#pragma unroll 1
-    for (int k = 0; k < THREAD_DRAWS; k++) {
-        int i = (blockIdx.x * THREAD_DRAWS + k) * OUTCOMES + threadIdx.x;
-        outcomes[i] = search(held, noise(i));
+    uint32_t state = mix(thread_index());
+    int won = 0, cash = stake;
+    for (int game = 0; game < games;) {
+        cash += advance(state) >> 31 ? 1 : -1;
+        bool over = (cash == 0) | (cash == target);
+        won += cash == target;
+        game += over;
+        cash = over ? stake : cash;
     }
+    wins[thread_index()] = won;
 }
 
-__global__ void draw_by_counting(const float *cumulative, int *outcomes)
+LADDER(ruin)
 {
-    draw(cumulative, outcomes, [](const float *held, float u) {
-        int below = 0;
-#pragma unroll 32
-        for (int k = 0; k < OUTCOMES; k++)
-            below += held[k] <= u;
-        return below;
-    });
+    const int threads = H100_SMS * 2048;
+    Buffer wins = ladder.output(threads, Element::i32, 0);
+    RUNG(ruin_game_by_game, threads / 256, 256, wins, 64, 1, 24);
+    RUNG(ruin_restart_at_once, threads / 256, 256, wins, 64, 1, 24);
 }
 
-__global__ void draw_by_halving(const float *cumulative, int *outcomes)
+// Payoffs of a call on a basket of correlated assets.
+
+constexpr int MAX_ASSETS = 64, ASSETS = 24;
+__constant__ float cholesky[MAX_ASSETS][MAX_ASSETS];
+
+__global__ void basket_any_size(float *payoffs, int assets, float strike)
 {
-    draw(cumulative, outcomes, [](const float *held, float u) {
-        int below = 0;
+    uint32_t state = mix(thread_index());
+    float z[MAX_ASSETS], value = 0;
+    for (int i = 0; i < assets; i += 2) {
+        float2 pair = normal_pair<true>(state);
+        z[i] = pair.x, z[i + 1] = pair.y;
+    }
+    for (int i = 0; i < assets; i++) {
+        float move = 0;
+        for (int j = 0; j <= i; j++)
+            move += cholesky[i][j] * z[j];
+        value += __expf(move);
+    }
+    payoffs[thread_index()] = fmaxf(value - strike, 0);
+}
+
+__global__ void basket_fixed_size(float *payoffs, float strike)
+{
+    uint32_t state = mix(thread_index());
+    float z[ASSETS], value = 0;
 #pragma unroll
-        for (int step = OUTCOMES / 2; step > 0; step /= 2)
-            below += held[below + step - 1] <= u ? step : 0;
-        return below;
-    });
-}
-
-LADDER(draw)
-{
-    const int n = 16 << 20, blocks = n / THREAD_DRAWS / OUTCOMES;
-    Buffer cumulative = ladder.fill<float>(
-        OUTCOMES, [] __device__(uint32_t i) { return sqrtf((i + 1.0f) / OUTCOMES); });
-    Buffer outcomes = ladder.output(n, Element::i32, 0);
-    RUNG(draw_by_counting, blocks, OUTCOMES, cumulative, outcomes);
-    RUNG(draw_by_halving, blocks, OUTCOMES, cumulative, outcomes);
-}
-
-__device__ inline float lookback_payoff(int path, int steps)
-{
-    uint32_t state = mix(path);
-    float price = 1, highest = 1;
-    for (int step = 0; step < steps; step++) {
-        price += 0.05f * price * shock(state);
-        highest = fmaxf(highest, price);
+    for (int i = 0; i < ASSETS; i += 2) {
+        float2 pair = normal_pair<true>(state);
+        z[i] = pair.x, z[i + 1] = pair.y;
     }
-    return highest - price;
-}
-
-__global__ void tickets_from_counter(float *payoffs, int paths, int *next)
-{
-    for (int path = atomicAdd(next, 1); path < paths; path = atomicAdd(next, 1))
-        payoffs[path] = lookback_payoff(path, 12);
-}
-
-__global__ void tickets_by_stride(float *payoffs, int paths)
-{
-    for (int path = thread_index(); path < paths; path += gridDim.x * blockDim.x)
-        payoffs[path] = lookback_payoff(path, 12);
-}
-
-LADDER(tickets)
-{
-    const int paths = 24 << 20, blocks = 8 * H100_SMS;
-    Buffer next = ladder.zeros(sizeof(int)), payoffs = ladder.output(paths);
-    ladder.rung("tickets_from_counter", [&] {
-        CUDA(cudaMemsetAsync(next, 0, sizeof(int)));
-        tickets_from_counter<<<blocks, 256>>>(payoffs, paths, next);
-    });
-    RUNG(tickets_by_stride, blocks, 256, payoffs, paths);
-}
-
-__global__ void book_as_entered(const int *days, float *payoffs)
-{
-    int contract = thread_index();
-    payoffs[contract] = lookback_payoff(contract, days[contract]);
-}
-
-__global__ void book_by_maturity(const int *days, const int *order, float *payoffs)
-{
-    int contract = order[thread_index()];
-    payoffs[contract] = lookback_payoff(contract, days[contract]);
-}
-
-LADDER(book)
-{
-    const int contracts = 512 << 10;
-    std::vector<int> maturities(contracts), longest_first(contracts);
-    for (int i = 0; i < contracts; i++)
-        maturities[i] = 20 + 2500 * noise(i, 5) * noise(i, 5) * noise(i, 5);
-    std::iota(longest_first.begin(), longest_first.end(), 0);
-    std::stable_sort(longest_first.begin(), longest_first.end(),
-                     [&](int a, int b) { return maturities[a] > maturities[b]; });
-    Buffer days = ladder.upload(maturities), order = ladder.upload(longest_first);
-    Buffer payoffs = ladder.output(contracts);
-    RUNG(book_as_entered, contracts / 128, 128, days, payoffs);
-    RUNG(book_by_maturity, contracts / 128, 128, days, order, payoffs);
-}
-
-constexpr int TRADING_DAYS = 252;
-
-__device__ inline float next_rate(float rate, int day)
-{
-    return rate + 0.01f * (0.04f - rate) + 0.002f * (noise(thread_index(), day) - 0.5f);
-}
-
-__global__ void vasicek_one_day(float *rates, int day)
-{
-    rates[thread_index()] = next_rate(rates[thread_index()], day);
-}
-
-__global__ void vasicek_whole_year(float *rates)
-{
-    float rate = rates[thread_index()];
-    for (int day = 0; day < TRADING_DAYS; day++)
-        rate = next_rate(rate, day);
-    rates[thread_index()] = rate;
-}
-
-LADDER(vasicek)
-{
-    const int paths = H100_SMS * 1024;
-    Buffer rates = ladder.output(paths);
-    ladder.rung("vasicek_one_day", [&] {
-        for (int day = 0; day < ladder.launches_of(TRADING_DAYS); day++)
-            vasicek_one_day<<<paths / 256, 256>>>(rates, day);
-    });
-    RUNG(vasicek_whole_year, paths / 256, 256, rates);
-}
-
-constexpr int LEAVES = 256;
-constexpr float UP = 0.501f, DOWN = 0.4988f; // The discounted chances of a binomial tree.
-
-__device__ inline float put_at_leaf(float strike, int leaf)
-{
-    return fmaxf(strike - __expf(0.0125f * (2 * leaf - (LEAVES - 1))), 0);
-}
-
-__global__ void lattice_block_option(const float *strikes, float *prices)
-{
-    __shared__ float values[LEAVES + 1];
-    int node = threadIdx.x;
-    values[node] = put_at_leaf(strikes[blockIdx.x], node);
-    if (node == 0)
-        values[LEAVES] = 0;
-    __syncthreads();
-    for (int level = 1; level < LEAVES; level++) {
-        float value = UP * values[node + 1] + DOWN * values[node];
-        __syncthreads();
-        values[node] = value;
-        __syncthreads();
-    }
-    if (node == 0)
-        prices[blockIdx.x] = values[0];
-}
-
-__global__ void lattice_warp_option(const float *strikes, float *prices)
-{
-    int option = thread_index() / 32, lane = threadIdx.x % 32;
-    float values[9];
 #pragma unroll
-    for (int j = 0; j < 8; j++)
-        values[j] = put_at_leaf(strikes[option], 8 * lane + j);
-#pragma unroll 5
-    for (int level = 1; level < LEAVES; level++) {
-        values[8] = __shfl_down_sync(ALL_LANES, values[0], 1);
+    for (int i = 0; i < ASSETS; i++) {
+        float move = 0;
 #pragma unroll
-        for (int j = 0; j < 8; j++)
-            values[j] = UP * values[j + 1] + DOWN * values[j];
+        for (int j = 0; j <= i; j++)
+            move += cholesky[i][j] * z[j];
+        value += __expf(move);
     }
-    if (lane == 0)
-        prices[option] = values[0];
+    payoffs[thread_index()] = fmaxf(value - strike, 0);
 }
 
-LADDER(lattice)
+LADDER(basket)
 {
-    const int options = H100_SMS * 256;
-    Buffer strikes = ladder.floats(options, 0.8f, 1.2f), prices = ladder.output(options);
-    RUNG(lattice_block_option, options, LEAVES, strikes, prices);
-    RUNG(lattice_warp_option, options / 8, 256, strikes, prices);
+    const int paths = 4 << 20;
+    Buffer factor = ladder.floats(MAX_ASSETS * MAX_ASSETS, 0, 0.1f), payoffs = ladder.output(paths);
+    CUDA(cudaMemcpyToSymbol(cholesky, factor, sizeof cholesky, 0, cudaMemcpyDefault));
+    RUNG(basket_any_size, paths / 256, 256, payoffs, ASSETS, 24.0f);
+    RUNG(basket_fixed_size, paths / 256, 256, payoffs, 24.0f);
 }

@@ -1,226 +1,297 @@
-// Molecular dynamics and particle effects.
+// Particles.
 #include "ladder.cuh"
 
-__device__ inline float into_box(float x)
+// A relativistic Boris push in uniform electric and magnetic fields.
+
+__device__ inline float3 plus_scaled(float3 a, float scale, float3 b)
 {
-    return x - floorf(x);
+    return {a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z};
 }
 
-__global__ void wrap_one_at_a_time(const float *in, float *out, int n)
+__device__ inline float3 cross(float3 a, float3 b)
 {
-    for (int i = thread_index(); i < n; i += gridDim.x * blockDim.x)
-        out[i] = into_box(in[i]);
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-__global__ void wrap_loads_first(const float *in, float *out, int n)
+__device__ inline float squared(float3 a)
 {
-    for (int i = blockIdx.x * 16 * 256 + threadIdx.x; i < n; i += gridDim.x * 16 * 256) {
-        float x[16];
-#pragma unroll
-        for (int k = 0; k < 16; k++)
-            x[k] = in[i + k * 256];
-#pragma unroll
-        for (int k = 0; k < 16; k++)
-            out[i + k * 256] = into_box(x[k]);
-    }
+    return a.x * a.x + a.y * a.y + a.z * a.z;
 }
 
-LADDER(wrap)
+template <class InverseGamma, class Rotation>
+__device__ inline void boris_push(const float4 *momenta, float4 *moved, float3 e, float3 b,
+                                  float dt, int steps, InverseGamma inverse_gamma,
+                                  Rotation rotation)
 {
-    const int blocks = 4 * H100_SMS, n = blocks * 256 * 16 * 24;
-    Buffer in = ladder.floats(n, -0.1f, 1.1f), out = ladder.output(n);
-    RUNG(wrap_one_at_a_time, blocks, 256, in, out, n);
-    RUNG(wrap_loads_first, blocks, 256, in, out, n);
-}
-
-__device__ inline float distance_squared(float4 a, float4 b, float softening = 0)
-{
-    float x = a.x - b.x, y = a.y - b.y, z = a.z - b.z;
-    return fmaf(x, x, fmaf(y, y, fmaf(z, z, softening)));
-}
-
-constexpr int ATOMS = 8192, PROBES = H100_SMS * 32 * 4 * 12;
-
-// A persistent block holds all atoms, and each of its warps takes four probes at a time.
-__device__ inline void coulomb(const float4 *atoms, const float4 *probes, float *potentials)
-{
-    extern __shared__ float4 held[];
-    for (int i = threadIdx.x; i < ATOMS; i += blockDim.x)
-        held[i] = atoms[i];
-    __syncthreads();
-    int lane = threadIdx.x % 32;
-    for (int first = thread_index() / 32 * 4; first < PROBES; first += gridDim.x * 32 * 4) {
-        float4 at[4] = {probes[first], probes[first + 1], probes[first + 2], probes[first + 3]};
-        float sums[4] = {};
+    float4 start = momenta[thread_index()];
+    float3 u = {start.x, start.y, start.z}, x = {};
 #pragma unroll 4
-        for (int k = 0; k < ATOMS; k += 32) {
-            float4 atom = held[k + lane];
-#pragma unroll
-            for (int j = 0; j < 4; j++)
-                sums[j] += atom.w * rsqrtf(distance_squared(atom, at[j], 1e-4f));
-        }
-#pragma unroll
-        for (int j = 0; j < 4; j++) {
-            float sum = warp_sum(sums[j]);
-            if (lane == 0)
-                potentials[first + j] = sum;
-        }
+    for (int step = 0; step < steps; step++) {
+        u = plus_scaled(u, 0.5f * dt, e);
+        float angle = 0.5f * dt * inverse_gamma(squared(u));
+        float3 halfway = plus_scaled(u, angle, cross(u, b));
+        u = plus_scaled(u, rotation(angle, squared(b)), cross(halfway, b));
+        u = plus_scaled(u, 0.5f * dt, e);
+        x = plus_scaled(x, dt * inverse_gamma(squared(u)), u);
     }
+    moved[thread_index()] = {x.x, x.y, x.z, squared(u)};
 }
 
-__global__ void __launch_bounds__(1024)
-    coulomb_grid_of_142(const float4 *atoms, const float4 *probes, float *potentials)
+__global__ void boris_plain_literals(const float4 *momenta, float4 *moved, float3 e, float3 b,
+                                     float dt, int steps)
 {
-    coulomb(atoms, probes, potentials);
+    boris_push(
+        momenta, moved, e, b, dt, steps, [](float u2) -> float { return 1.0 / sqrt(1.0 + u2); },
+        [](float angle, float b2) -> float { return 2.0 * angle / (1.0 + angle * angle * b2); });
 }
 
-__global__ void __launch_bounds__(1024)
-    coulomb_grid_of_132(const float4 *atoms, const float4 *probes, float *potentials)
+__global__ void boris_float_literals(const float4 *momenta, float4 *moved, float3 e, float3 b,
+                                     float dt, int steps)
 {
-    coulomb(atoms, probes, potentials);
+    boris_push(
+        momenta, moved, e, b, dt, steps, [](float u2) { return 1.0f / sqrtf(1.0f + u2); },
+        [](float angle, float b2) { return 2.0f * angle / (1.0f + angle * angle * b2); });
+}
+
+__global__ void boris_intrinsics(const float4 *momenta, float4 *moved, float3 e, float3 b, float dt,
+                                 int steps)
+{
+    boris_push(
+        momenta, moved, e, b, dt, steps, [](float u2) { return rsqrtf(1.0f + u2); },
+        [](float angle, float b2) { return __fdividef(2.0f * angle, 1.0f + angle * angle * b2); });
+}
+
+LADDER(boris)
+{
+    const int n = 2 << 20, steps = 128;
+    const float3 e = {0.1f, 0.05f, -0.02f}, b = {0.3f, -0.2f, 1.0f};
+    Buffer momenta = ladder.floats(4 * n, -1, 1), moved = ladder.output(4 * n, Element::f32, 1e-3);
+    RUNG(boris_plain_literals, n / 256, 256, momenta, moved, e, b, 0.05f, steps);
+    RUNG(boris_float_literals, n / 256, 256, momenta, moved, e, b, 0.05f, steps);
+    RUNG(boris_intrinsics, n / 256, 256, momenta, moved, e, b, 0.05f, steps);
+}
+
+// The electrostatic potential of a molecule on a plane below it. A thread has four points of a row.
+
+constexpr int MAP_WIDTH = 1024;
+
+template <class Potential>
+__device__ inline void coulomb_map(const float4 *atoms, int count, float4 *map, float spacing,
+                                   Potential potential)
+{
+    extern __shared__ float4 molecule[];
+    for (int i = threadIdx.x; i < count; i += blockDim.x)
+        molecule[i] = atoms[i];
+    __syncthreads();
+    int point = 4 * thread_index();
+    float y = point / MAP_WIDTH * spacing, x[4], sums[4] = {};
+    for (int k = 0; k < 4; k++)
+        x[k] = (point % MAP_WIDTH + k) * spacing;
+    for (int i = 0; i < count; i++) {
+        float4 atom = molecule[i];
+        float across = (y - atom.y) * (y - atom.y) + atom.z * atom.z;
+        for (int k = 0; k < 4; k++)
+            sums[k] += potential(atom.w, (x[k] - atom.x) * (x[k] - atom.x) + across);
+    }
+    map[thread_index()] = {sums[0], sums[1], sums[2], sums[3]};
+}
+
+__global__ void coulomb_divided(const float4 *atoms, int count, float4 *map, float spacing)
+{
+    coulomb_map(atoms, count, map, spacing, [](float q, float r2) { return q / sqrtf(r2); });
+}
+
+__global__ void coulomb_small_blocks(const float4 *atoms, int count, float4 *map, float spacing)
+{
+    coulomb_map(atoms, count, map, spacing, [](float q, float r2) { return q * rsqrtf(r2); });
+}
+
+__global__ void coulomb_large_blocks(const float4 *atoms, int count, float4 *map, float spacing)
+{
+    coulomb_map(atoms, count, map, spacing, [](float q, float r2) { return q * rsqrtf(r2); });
 }
 
 LADDER(coulomb)
 {
-    const int l40_sms = 142;
-    Buffer atoms = ladder.floats(4 * ATOMS), probes = ladder.floats(4 * PROBES);
-    Buffer potentials = ladder.output(PROBES);
-    RUNG_SHARED(coulomb_grid_of_142, l40_sms, 1024, 16 * ATOMS, atoms, probes, potentials);
-    RUNG_SHARED(coulomb_grid_of_132, H100_SMS, 1024, 16 * ATOMS, atoms, probes, potentials);
+    const int count = 5120, points = MAP_WIDTH * 528, bytes = count * 16;
+    Buffer atoms = ladder.floats(4 * count, 1, 50), map = ladder.output(points);
+    RUNG_SHARED(coulomb_divided, points / 2048, 512, bytes, atoms, count, map, 0.05f);
+    RUNG_SHARED(coulomb_small_blocks, points / 256, 64, bytes, atoms, count, map, 0.05f);
+    RUNG_SHARED(coulomb_large_blocks, points / 2048, 512, bytes, atoms, count, map, 0.05f);
 }
 
-constexpr int WAVES = 1024;
-constexpr float TWO_PI = 2 * M_PI;
+// SPH density from cells of unit size. No particle lies in the outermost cells.
 
-// The reciprocal part of an Ewald sum. A wave's w is its amplitude.
-template <class Cosine>
-__device__ inline void ewald(const float4 *waves, const float4 *positions, float *potentials,
-                             Cosine cosine)
+constexpr int CELLS = 50;
+
+__host__ __device__ inline int cell_of(float4 p)
 {
-    __shared__ float4 held[WAVES];
-    for (int i = threadIdx.x; i < WAVES; i += blockDim.x)
-        held[i] = waves[i];
-    __syncthreads();
-    float4 at = positions[thread_index()];
+    return (int(p.z) * CELLS + int(p.y)) * CELLS + int(p.x);
+}
+
+__device__ inline float poly6(float4 p, float4 other)
+{
+    float inside = fmaxf(0, 1 - squared({p.x - other.x, p.y - other.y, p.z - other.z}));
+    return other.w * inside * inside * inside;
+}
+
+__global__ void sph_linked_cells(const float4 *particles, const int *heads, const int *links,
+                                 float *density)
+{
+    float4 p = particles[thread_index()];
     float sum = 0;
-#pragma unroll 8
-    for (int k = 0; k < WAVES; k++) {
-        float4 wave = held[k];
-        sum += wave.w * cosine(wave.x * at.x + wave.y * at.y + wave.z * at.z);
+    for (int dz = -1; dz <= 1; dz++)
+        for (int dy = -1; dy <= 1; dy++)
+            for (int dx = -1; dx <= 1; dx++)
+                for (int j = heads[cell_of(p) + (dz * CELLS + dy) * CELLS + dx]; j >= 0;
+                     j = links[j])
+                    sum += poly6(p, particles[j]);
+    density[thread_index()] = sum;
+}
+
+__global__ void sph_sorted_cells(const float4 *sorted, const int *starts, const int *ids,
+                                 float *density)
+{
+    float4 p = sorted[thread_index()];
+    float sum = 0;
+    for (int dz = -1; dz <= 1; dz++)
+        for (int dy = -1; dy <= 1; dy++) {
+            int middle = cell_of(p) + (dz * CELLS + dy) * CELLS;
+            for (int j = starts[middle - 1]; j < starts[middle + 2]; j++)
+                sum += poly6(p, sorted[j]);
+        }
+    density[ids[thread_index()]] = sum;
+}
+
+LADDER(sph)
+{
+    const int n = 768 << 10, cells = CELLS * CELLS * CELLS;
+    std::vector<float4> fluid(n), by_cell(n);
+    std::vector<int> first(cells, -1), following(n), offsets(cells + 1), order;
+    for (int i = 0; i < n; i++) {
+        auto coordinate = [&](int axis) { return 1 + (CELLS - 2.01f) * noise(i, axis); };
+        fluid[i] = {coordinate(1), coordinate(2), coordinate(3), 1};
+        following[i] = first[cell_of(fluid[i])];
+        first[cell_of(fluid[i])] = i;
     }
-    potentials[thread_index()] = sum;
+    for (int cell = 0; cell < cells; cell++) {
+        for (int i = first[cell]; i >= 0; i = following[i]) {
+            by_cell[order.size()] = fluid[i];
+            order.push_back(i);
+        }
+        offsets[cell + 1] = order.size();
+    }
+    Buffer particles = ladder.upload(fluid), heads = ladder.upload(first),
+           links = ladder.upload(following);
+    Buffer sorted = ladder.upload(by_cell), starts = ladder.upload(offsets),
+           ids = ladder.upload(order);
+    Buffer density = ladder.output(n);
+    RUNG(sph_linked_cells, n / 256, 256, particles, heads, links, density);
+    RUNG(sph_sorted_cells, n / 256, 256, sorted, starts, ids, density);
 }
 
-__global__ void ewald_m_pi(const float4 *waves, const float4 *positions, float *potentials)
-{
-    ewald(waves, positions, potentials, [](float turns) { return cos(2 * M_PI * turns); });
-}
+// Kinetic energy, as a partial sum for each block.
 
-__global__ void ewald_library_cosine(const float4 *waves, const float4 *positions,
-                                     float *potentials)
-{
-    ewald(waves, positions, potentials, [](float turns) { return cosf(TWO_PI * turns); });
-}
-
-__global__ void ewald_intrinsic_cosine(const float4 *waves, const float4 *positions,
-                                       float *potentials)
-{
-    ewald(waves, positions, potentials, [](float turns) { return __cosf(TWO_PI * turns); });
-}
-
-LADDER(ewald)
-{
-    const int n = H100_SMS * 4096;
-    Buffer waves = ladder.floats(4 * WAVES, -5, 5), positions = ladder.floats(4 * n);
-    Buffer potentials = ladder.output(n, Element::f32, 1e-3);
-    RUNG(ewald_m_pi, n / 256, 256, waves, positions, potentials);
-    RUNG(ewald_library_cosine, n / 256, 256, waves, positions, potentials);
-    RUNG(ewald_intrinsic_cosine, n / 256, 256, waves, positions, potentials);
-}
-
-struct Spark {
-    float position[3], age, velocity[3], size, colour[4], spin, mass, drag, life;
+struct Atom {
+    float3 position, velocity, force;
+    float mass, charge;
+    int type;
 };
 
-__global__ void fade_from_structs(const Spark *sparks, float *opacities)
+__device__ inline void store_energy(float twice, float *partials)
 {
-    int i = thread_index();
-    opacities[i] = 1 - __fdividef(sparks[i].age, sparks[i].life);
+    twice = block_sum(twice);
+    if (threadIdx.x == 0)
+        partials[blockIdx.x] = 0.5f * twice;
 }
 
-__global__ void fade_from_arrays(const float *ages, const float *lives, float *opacities)
+__device__ inline void kinetic_from_planes(const float *planes, float *partials, int n)
 {
-    int i = thread_index();
-    opacities[i] = 1 - __fdividef(ages[i], lives[i]);
-}
-
-LADDER(fade)
-{
-    const int n = 7 << 20;
-    Buffer sparks = ladder.fill<float>(16 * n, [] __device__(uint32_t i) { return 1 + noise(i); });
-    Buffer ages =
-        ladder.fill<float>(n, [] __device__(uint32_t i) { return 1 + noise(16 * i + 3); });
-    Buffer lives =
-        ladder.fill<float>(n, [] __device__(uint32_t i) { return 1 + noise(16 * i + 15); });
-    Buffer opacities = ladder.output(n);
-    RUNG(fade_from_structs, n / 256, 256, sparks, opacities);
-    RUNG(fade_from_arrays, n / 256, 256, ages, lives, opacities);
-}
-
-constexpr int CANDIDATES = 512;
-constexpr float CUTOFF_SQUARED = 0.07f;
-
-// A screened charge and a Buckingham core.
-__device__ inline float pair_energy(float4 a, float4 b)
-{
-    float squared = distance_squared(a, b, 0.01f), inverse = rsqrtf(squared), r = squared * inverse;
-    float cube = inverse * inverse * inverse;
-    return a.w * b.w * erfcf(6 * r) * inverse + 20 * expf(-15 * r) - 1e-6f * cube * cube;
-}
-
-__device__ inline const float4 *hold_candidates(const float4 *candidates)
-{
-    __shared__ float4 held[CANDIDATES];
-    for (int i = threadIdx.x; i < CANDIDATES; i += blockDim.x)
-        held[i] = candidates[i];
-    __syncthreads();
-    return held;
-}
-
-__global__ void cutoff_test_and_add(const float4 *candidates, const float4 *ions, float *energies)
-{
-    const float4 *held = hold_candidates(candidates);
-    float4 ion = ions[thread_index()];
     float sum = 0;
-    for (int k = 0; k < CANDIDATES; k++)
-        if (distance_squared(ion, held[k]) < CUTOFF_SQUARED)
-            sum += pair_energy(ion, held[k]);
-    energies[thread_index()] = sum;
+#pragma unroll 2
+    for (int i = thread_index(); i < n; i += gridDim.x * blockDim.x)
+        sum += planes[3 * n + i] * squared({planes[i], planes[n + i], planes[2 * n + i]});
+    store_energy(sum, partials);
 }
 
-__global__ void cutoff_mask_first(const float4 *candidates, const float4 *ions, float *energies)
+__global__ void kinetic_records(const Atom *atoms, float *partials, int n)
 {
-    const float4 *held = hold_candidates(candidates);
-    float4 ion = ions[thread_index()];
     float sum = 0;
-    for (int first = 0; first < CANDIDATES; first += 64) {
-        uint64_t near = 0;
-#pragma unroll
-        for (int k = 0; k < 64; k++)
-            if (distance_squared(ion, held[first + k]) < CUTOFF_SQUARED)
-                near |= 1ull << k;
-        for (; near; near &= near - 1)
-            sum += pair_energy(ion, held[first + __ffsll(near) - 1]);
-        __syncwarp();
+    for (int i = thread_index(); i < n; i += gridDim.x * blockDim.x)
+        sum += atoms[i].mass * squared(atoms[i].velocity);
+    store_energy(sum, partials);
+}
+
+__global__ void kinetic_block_per_sm(const float *planes, float *partials, int n)
+{
+    kinetic_from_planes(planes, partials, n);
+}
+
+__global__ void kinetic_full_grid(const float *planes, float *partials, int n)
+{
+    kinetic_from_planes(planes, partials, n);
+}
+
+LADDER(kinetic)
+{
+    const int blocks = 8 * H100_SMS, n = blocks * 256 * 56;
+    Buffer atoms = ladder.fill<Atom>(n, [] __device__(uint32_t i) {
+        return Atom{{}, {noise(i, 0), noise(i, 1), noise(i, 2)}, {}, noise(i, 3), 0, 0};
+    });
+    Buffer planes =
+        ladder.fill<float>(4 * n, [] __device__(uint32_t i) { return noise(i % n, i / n); });
+    Buffer partials = ladder.output(blocks, Element::total);
+    RUNG(kinetic_records, blocks, 256, atoms, partials, n);
+    RUNG(kinetic_block_per_sm, H100_SMS, 256, planes, partials, n);
+    RUNG(kinetic_full_grid, blocks, 256, planes, partials, n);
+}
+
+// Drag on droplets, whose radius is in w. The smallest tenth are stiff and take many substeps.
+
+constexpr int DROPLET_SPAN = 2048, SUBSTEPS = 256;
+constexpr float STIFF_RADIUS = 0.19f;
+
+__device__ inline float4 after_drag(float4 droplet, float dt, int substeps)
+{
+    float3 v = {droplet.x, droplet.y, droplet.z};
+    float h = __fdividef(dt, substeps), rate = __fdividef(h, droplet.w * droplet.w);
+    for (int step = 0; step < substeps; step++) {
+        float speed2 = squared(v) + 1e-12f;
+        v = plus_scaled(v, -rate * (1 + 0.15f * speed2 * rsqrtf(speed2)), v);
+        v.z -= 9.81f * h;
     }
-    energies[thread_index()] = sum;
+    return {v.x, v.y, v.z, droplet.w};
 }
 
-LADDER(cutoff)
+__global__ void droplets_in_place(const float4 *droplets, float4 *next, float dt)
 {
-    const int n = H100_SMS * 4096;
-    Buffer candidates = ladder.floats(4 * CANDIDATES), ions = ladder.floats(4 * n);
-    Buffer energies = ladder.output(n);
-    RUNG(cutoff_test_and_add, n / 256, 256, candidates, ions, energies);
-    RUNG(cutoff_mask_first, n / 256, 256, candidates, ions, energies);
+    float4 droplet = droplets[thread_index()];
+    next[thread_index()] = after_drag(droplet, dt, droplet.w < STIFF_RADIUS ? SUBSTEPS : 1);
+}
+
+__global__ void droplets_queued(const float4 *__restrict__ droplets, float4 *next, float dt)
+{
+    __shared__ int stiff[DROPLET_SPAN], count;
+    if (threadIdx.x == 0)
+        count = 0;
+    __syncthreads();
+    for (int k = 0; k < DROPLET_SPAN; k += 256) {
+        int i = blockIdx.x * DROPLET_SPAN + k + threadIdx.x;
+        float4 droplet = droplets[i];
+        if (droplet.w < STIFF_RADIUS)
+            stiff[atomicAdd(&count, 1)] = i;
+        else
+            next[i] = after_drag(droplet, dt, 1);
+    }
+    __syncthreads();
+    for (int k = threadIdx.x; k < count; k += 256)
+        next[stiff[k]] = after_drag(droplets[stiff[k]], dt, SUBSTEPS);
+}
+
+LADDER(droplets)
+{
+    const int n = 8 << 20;
+    Buffer droplets = ladder.floats(4 * n, 0.1f, 1), next = ladder.output(4 * n);
+    RUNG(droplets_in_place, n / 256, 256, droplets, next, 0.01f);
+    RUNG(droplets_queued, n / DROPLET_SPAN, 256, droplets, next, 0.01f);
 }

@@ -1,269 +1,169 @@
-// Sparse matrices and tensors, graphs and trees.
+// Sparse matrices and graphs.
 #include "ladder.cuh"
 
 #include <algorithm>
 
-constexpr int FEATURES = 128;
+// A matrix-vector product from coordinate triples that are sorted by row.
 
-__global__ void sddmm_thread_edge(const float *__restrict__ features, const int *from,
-                                  const int *to, float *scores)
-{
-    int edge = thread_index();
-    const float *a = features + from[edge] * FEATURES, *b = features + to[edge] * FEATURES;
-    float sum = 0;
-#pragma unroll 16
-    for (int k = 0; k < FEATURES; k++)
-        sum += a[k] * b[k];
-    scores[edge] = sum;
-}
-
-__global__ void sddmm_lanes_edge(const float *__restrict__ features, const int *from, const int *to,
-                                 float *scores)
-{
-    int edge = thread_index() / 16, lane = threadIdx.x % 16;
-    const float *a = features + from[edge] * FEATURES, *b = features + to[edge] * FEATURES;
-    float sum = 0;
-#pragma unroll
-    for (int k = 0; k < FEATURES; k += 16)
-        sum += a[k + lane] * b[k + lane];
-    sum = warp_sum<16>(sum);
-    if (lane == 0)
-        scores[edge] = sum;
-}
-
-LADDER(sddmm)
-{
-    const int vertices = 128 << 10, edges = 8 * vertices;
-    Buffer features = ladder.floats(vertices * FEATURES, -1, 1);
-    Buffer from = ladder.fill<int>(edges, [] __device__(uint32_t i) { return i / 8; });
-    Buffer to = ladder.indices(edges, vertices), scores = ladder.output(edges);
-    RUNG(sddmm_thread_edge, edges / 256, 256, features, from, to, scores);
-    RUNG(sddmm_lanes_edge, edges / 16, 256, features, from, to, scores);
-}
-
-__device__ inline int differences(int4 a, int4 b)
-{
-    return (a.x != b.x) + (a.y != b.y) + (a.z != b.z) + (a.w != b.w);
-}
-
-// Counts the vertices that a round of label propagation moved.
-__global__ void moved_added_at_once(const int4 *before, const int4 *after, int *moved)
+__global__ void coo_each_entry(const int *rows, const int *columns, const float *values,
+                               const float *x, float *y)
 {
     int i = thread_index();
-    if (int count = differences(before[i], after[i]))
-        atomicAdd(moved, count);
+    atomicAdd(&y[rows[i]], values[i] * x[columns[i]]);
 }
 
-__global__ void moved_added_by_block(const int4 *before, const int4 *after, int *moved)
+__global__ void coo_merged_runs(const int *rows, const int *columns, const float *values,
+                                const float *x, float *y)
 {
-    int i = thread_index();
-    float count = block_sum(differences(before[i], after[i]));
-    if (threadIdx.x == 0)
-        atomicAdd(moved, int(count));
+    int i = thread_index(), lane = threadIdx.x % 32, row = rows[i];
+    float sum = values[i] * x[columns[i]];
+    unsigned run = __match_any_sync(ALL_LANES, row);
+    int first = __ffs(run) - 1, last = 31 - __clz(run);
+    for (int offset = 1; offset < 32; offset *= 2) {
+        float later = __shfl_down_sync(ALL_LANES, sum, offset);
+        if (lane + offset <= last)
+            sum += later;
+    }
+    if (lane == first)
+        atomicAdd(&y[row], sum);
 }
 
-LADDER(moved)
+LADDER(coo)
 {
-    const int vertices = 48 << 20;
-    Buffer before = ladder.fill<int>(vertices, [] __device__(uint32_t i) { return i / 64; });
-    Buffer after = ladder.fill<int>(
-        vertices, [] __device__(uint32_t i) { return i / 64 + (noise(i) < 0.05f); });
-    Buffer moved = ladder.output(1, Element::i32, 0);
-    RUNG(moved_added_at_once, vertices / 4 / 512, 512, before, after, moved);
-    RUNG(moved_added_by_block, vertices / 4 / 512, 512, before, after, moved);
+    const int entries = 24 << 20, per_row = 700, n = entries / per_row + 1, band = 1400;
+    Buffer rows = ladder.fill<int>(entries, [] __device__(uint32_t i) { return i / per_row; });
+    Buffer columns = ladder.fill<int>(entries, [] __device__(uint32_t i) {
+        return i / per_row + 2 * (i % per_row) + mix(i) % 2;
+    });
+    Buffer values = ladder.floats(entries), x = ladder.floats(n + band), y = ladder.output(n);
+    RUNG(coo_each_entry, entries / 256, 256, rows, columns, values, x, y);
+    RUNG(coo_merged_runs, entries / 256, 256, rows, columns, values, x, y);
 }
 
-__device__ inline float span_product(const int *starts, const int *columns, const float *values,
-                                     const float *x)
+// A block-sparse matrix-vector product with row-major tiles of 32 x 32.
+
+__global__ void bsr_thread_rows(const int *starts, const int *columns, const float *tiles,
+                                const float *x, float *y)
 {
-    int span = thread_index() / 8, end = starts[span + 1];
+    int row = thread_index();
     float sum = 0;
-    for (int k = starts[span] + threadIdx.x % 8; k < end; k += 8)
-        sum += values[k] * x[columns[k]];
-    return warp_sum<8>(sum);
+    for (int t = starts[row / 32]; t < starts[row / 32 + 1]; t++)
+        for (int j = 0; j < 32; j++)
+            sum += tiles[t * 1024 + row % 32 * 32 + j] * x[columns[t] * 32 + j];
+    y[row] = sum;
 }
 
-// A circuit's matrix: short rows, and a few supply rails that touch many nodes.
-__global__ void circuit_whole_rows(const int *starts, const int *columns, const float *values,
-                                   const float *x, float *y)
+__global__ void bsr_whole_tiles(const int *__restrict__ starts, const int *__restrict__ columns,
+                                const float4 *__restrict__ tiles, const float4 *__restrict__ x,
+                                float *y)
 {
-    float sum = span_product(starts, columns, values, x);
+    float sum = 0;
+#pragma unroll 4
+    for (int t = starts[blockIdx.x]; t < starts[blockIdx.x + 1]; t++)
+        sum += dot(tiles[t * 256 + threadIdx.x], x[columns[t] * 8 + threadIdx.x % 8]);
+    sum = warp_sum<8>(sum);
     if (threadIdx.x % 8 == 0)
         y[thread_index() / 8] = sum;
 }
 
-__global__ void circuit_cut_rows(const int *starts, const int *rows, const int *columns,
-                                 const float *values, const float *x, float *y)
+LADDER(bsr)
 {
-    float sum = span_product(starts, columns, values, x);
-    if (threadIdx.x % 8 == 0)
-        atomicAdd(&y[rows[thread_index() / 8]], sum);
+    const int tile_rows = 8192, per_row = 12, count = tile_rows * per_row;
+    Buffer starts =
+        ladder.fill<int>(tile_rows + 1, [] __device__(uint32_t i) { return i * per_row; });
+    Buffer columns = ladder.indices(count, tile_rows), tiles = ladder.floats(count * 1024, -1, 1);
+    Buffer x = ladder.floats(tile_rows * 32), y = ladder.output(tile_rows * 32);
+    RUNG(bsr_thread_rows, tile_rows / 8, 256, starts, columns, tiles, x, y);
+    RUNG(bsr_whole_tiles, tile_rows, 256, starts, columns, tiles, x, y);
 }
 
-LADDER(circuit)
+// One round of connected components by label propagation, on a graph with a few celebrities.
+
+__device__ inline int largest_label(const int *neighbours, const int *labels, int vertex, int begin,
+                                    int end)
 {
-    const int rows = 1 << 20, longest_piece = 256;
-    std::vector<int> starts{0}, piece_starts{0}, piece_rows;
-    for (int row = 0; row < rows; row++) {
-        starts.push_back(starts.back() + (row % 65536 == 1000 ? 65536 : 32));
-        while (piece_starts.back() < starts.back()) {
-            piece_starts.push_back(std::min(piece_starts.back() + longest_piece, starts.back()));
-            piece_rows.push_back(row);
-        }
+    int largest = labels[vertex];
+    for (int e = begin + threadIdx.x % 32; e < end; e += 32)
+        largest = max(largest, labels[neighbours[e]]);
+    return __reduce_max_sync(ALL_LANES, largest);
+}
+
+__global__ void components_by_vertex(const int *starts, const int *neighbours, const int *labels,
+                                     int *next)
+{
+    int vertex = thread_index() / 32;
+    int largest = largest_label(neighbours, labels, vertex, starts[vertex], starts[vertex + 1]);
+    if (threadIdx.x % 32 == 0)
+        next[vertex] = largest;
+}
+
+__global__ void components_by_piece(const int3 *pieces, int count, const int *neighbours,
+                                    const int *labels, int *next)
+{
+    if (thread_index() / 32 >= count)
+        return;
+    int3 piece = pieces[thread_index() / 32];
+    int largest = largest_label(neighbours, labels, piece.x, piece.y, piece.z);
+    if (threadIdx.x % 32 == 0)
+        atomicMax(&next[piece.x], largest);
+}
+
+LADDER(components)
+{
+    const int n = 1 << 17, piece_edges = 512;
+    std::vector<int> offsets{0};
+    std::vector<int3> split;
+    for (int vertex = 0; vertex < n; vertex++) {
+        int degree = vertex % 9001 == 77 ? 60000 + mix(vertex) % 60000 : 48 + mix(vertex) % 128;
+        int begin = offsets.back(), end = begin + degree;
+        for (int e = begin; e < end; e += piece_edges)
+            split.push_back({vertex, e, std::min(end, e + piece_edges)});
+        offsets.push_back(end);
     }
-    int entries = starts.back();
-    while (piece_rows.size() % 32) {
-        piece_starts.push_back(entries);
-        piece_rows.push_back(0);
+    const int count = split.size();
+    Buffer starts = ladder.upload(offsets), pieces = ladder.upload(split);
+    Buffer neighbours = ladder.indices(offsets.back(), n), labels = ladder.indices(n, n);
+    Buffer next = ladder.output(n, Element::i32, 0);
+    RUNG(components_by_vertex, n / 8, 256, starts, neighbours, labels, next);
+    RUNG(components_by_piece, (count + 7) / 8, 256, pieces, count, neighbours, labels, next);
+}
+
+// Each junction of a road network, with two to five roads, takes its best arrival time.
+
+__global__ void roads_warp_each(const int *starts, const int *sources, const float *minutes,
+                                const float *arrival, float *next)
+{
+    int junction = thread_index() / 32, lane = threadIdx.x % 32;
+    float best = arrival[junction];
+    for (int e = starts[junction] + lane; e < starts[junction + 1]; e += 32)
+        best = fminf(best, arrival[sources[e]] + minutes[e]);
+    best = -warp_max(-best);
+    if (lane == 0)
+        next[junction] = best;
+}
+
+__global__ void roads_thread_each(const int *starts, const int *sources, const float *minutes,
+                                  const float *arrival, float *next)
+{
+    int junction = thread_index();
+    float best = arrival[junction];
+    for (int e = starts[junction]; e < starts[junction + 1]; e++)
+        best = fminf(best, arrival[sources[e]] + minutes[e]);
+    next[junction] = best;
+}
+
+LADDER(roads)
+{
+    const int n = 6 << 20;
+    std::vector<int> offsets{0}, nearby;
+    for (int junction = 0; junction < n; junction++) {
+        for (int road = 2 + mix(junction) % 4; road > 0; road--)
+            nearby.push_back((junction + 1 + mix(nearby.size()) % 96) % n);
+        offsets.push_back(nearby.size());
     }
-    Buffer columns = ladder.fill<int>(
-        entries, [=] __device__(uint32_t i) { return (i / 32 + mix(i) % 64) % rows; });
-    Buffer values = ladder.floats(entries, -1, 1), x = ladder.floats(rows), y = ladder.output(rows);
-    Buffer whole = ladder.upload(starts), cut = ladder.upload(piece_starts);
-    Buffer owners = ladder.upload(piece_rows);
-    RUNG(circuit_whole_rows, rows / 32, 256, whole, columns, values, x, y);
-    RUNG(circuit_cut_rows, piece_rows.size() / 32, 256, cut, owners, columns, values, x, y);
-}
-
-constexpr int LEVELS = 400, LEVEL_ROWS = 256;
-
-// A triangular solve, in which each row needs four rows of the level before.
-__device__ inline void solve_level(const int4 *columns, const float4 *values, const float *b,
-                                   float *x, int level)
-{
-    int row = level * LEVEL_ROWS + threadIdx.x;
-    float sum = b[row];
-    if (level > 0) {
-        const float *known = x + (level - 1) * LEVEL_ROWS;
-        int4 at = columns[row];
-        sum -= dot(values[row], {known[at.x], known[at.y], known[at.z], known[at.w]});
-    }
-    x[row] = sum;
-}
-
-__global__ void trisolve_one_level(const int4 *columns, const float4 *values, const float *b,
-                                   float *x, int level)
-{
-    solve_level(columns, values, b, x, level);
-}
-
-__global__ void trisolve_all_levels(const int4 *columns, const float4 *values, const float *b,
-                                    float *x)
-{
-    for (int level = 0; level < LEVELS; level++) {
-        solve_level(columns, values, b, x, level);
-        __syncthreads();
-    }
-}
-
-LADDER(trisolve)
-{
-    const int rows = LEVELS * LEVEL_ROWS;
-    Buffer columns = ladder.indices(4 * rows, LEVEL_ROWS),
-           values = ladder.floats(4 * rows, -0.2f, 0.2f);
-    Buffer b = ladder.floats(rows), x = ladder.output(rows);
-    ladder.rung("trisolve_one_level", [&] {
-        for (int level = 0; level < ladder.launches_of(LEVELS); level++)
-            trisolve_one_level<<<1, LEVEL_ROWS>>>(columns, values, b, x, level);
-    });
-    RUNG(trisolve_all_levels, 1, LEVEL_ROWS, columns, values, b, x);
-}
-
-struct Modes {
-    uint64_t size[5];
-};
-
-__host__ __device__ constexpr Modes event_modes()
-{
-    return {{200000, 100000, 365, 24, 60}};
-}
-
-// The linear index of a sparse tensor's entry once the order of its modes is reversed.
-__device__ __forceinline__ uint64_t reversed_key(uint64_t key, const Modes &modes)
-{
-    uint64_t reversed = 0;
-#pragma unroll
-    for (int mode = 4; mode > 0; mode--) {
-        reversed = (reversed + key % modes.size[mode]) * modes.size[mode - 1];
-        key /= modes.size[mode];
-    }
-    return reversed + key;
-}
-
-__global__ void rekey_any_shape(const ulonglong2 *keys, ulonglong2 *out, Modes modes)
-{
-    ulonglong2 two = keys[thread_index()];
-    out[thread_index()] = {reversed_key(two.x, modes), reversed_key(two.y, modes)};
-}
-
-__global__ void rekey_known_shape(const ulonglong2 *keys, ulonglong2 *out)
-{
-    constexpr Modes modes = event_modes();
-    ulonglong2 two = keys[thread_index()];
-    out[thread_index()] = {reversed_key(two.x, modes), reversed_key(two.y, modes)};
-}
-
-LADDER(rekey)
-{
-    const int entries = 24 << 20;
-    Buffer keys = ladder.fill<uint64_t>(
-        entries, [] __device__(uint32_t i) { return i * 400000000ull + mix(i) % 400000000; });
-    Buffer out = ladder.output(2 * entries, Element::i32, 0);
-    RUNG(rekey_any_shape, entries / 2 / 256, 256, keys, out, event_modes());
-    RUNG(rekey_known_shape, entries / 2 / 256, 256, keys, out);
-}
-
-constexpr int TREES = 256, TREE_DEPTH = 10, TREE_NODES = 2 << TREE_DEPTH;
-constexpr int ATTRIBUTES = 32, SAMPLES = H100_SMS * 128;
-
-struct alignas(8) Split {
-    int attribute;
-    float value; // A threshold, or a leaf's vote.
-};
-
-template <int AT_ONCE>
-__device__ inline void vote(const Split *forest, const float *samples, float *votes, int depth)
-{
-    __shared__ float own[ATTRIBUTES][128];
-    for (int k = 0; k < ATTRIBUTES; k++)
-        own[k][threadIdx.x] = samples[k * SAMPLES + thread_index()];
-    float sum = 0;
-    for (int tree = 0; tree < TREES; tree += AT_ONCE) {
-        const Split *roots = forest + tree * TREE_NODES;
-        int nodes[AT_ONCE];
-        for (int &node : nodes)
-            node = 1;
-        for (int level = 0; level < depth; level++)
-#pragma unroll
-            for (int j = 0; j < AT_ONCE; j++) {
-                Split split = roots[j * TREE_NODES + nodes[j]];
-                nodes[j] = 2 * nodes[j] + (own[split.attribute][threadIdx.x] > split.value);
-            }
-#pragma unroll
-        for (int j = 0; j < AT_ONCE; j++)
-            sum += roots[j * TREE_NODES + nodes[j]].value;
-    }
-    votes[thread_index()] = sum;
-}
-
-__global__ void forest_tree_by_tree(const Split *forest, const float *samples, float *votes,
-                                    int depth)
-{
-    vote<1>(forest, samples, votes, depth);
-}
-
-__global__ void forest_eight_trees(const Split *forest, const float *samples, float *votes,
-                                   int depth)
-{
-    vote<8>(forest, samples, votes, depth);
-}
-
-LADDER(forest)
-{
-    Buffer forest = ladder.fill<Split>(TREES * TREE_NODES, [] __device__(uint32_t i) {
-        return Split{int(mix(i) % ATTRIBUTES), noise(i, 7)};
-    });
-    Buffer samples = ladder.floats(ATTRIBUTES * SAMPLES), votes = ladder.output(SAMPLES);
-    RUNG(forest_tree_by_tree, SAMPLES / 128, 128, forest, samples, votes, TREE_DEPTH);
-    RUNG(forest_eight_trees, SAMPLES / 128, 128, forest, samples, votes, TREE_DEPTH);
+    Buffer starts = ladder.upload(offsets), sources = ladder.upload(nearby);
+    Buffer minutes = ladder.floats(nearby.size(), 1, 9), arrival = ladder.floats(n, 0, 100);
+    Buffer next = ladder.output(n);
+    RUNG(roads_warp_each, n / 8, 256, starts, sources, minutes, arrival, next);
+    RUNG(roads_thread_each, n / 256, 256, starts, sources, minutes, arrival, next);
 }

@@ -1,118 +1,106 @@
-"""Triton kernels. triton.cu launches them."""
+"""Triton kernels, whose rungs differ in their settings. triton.cu launches them."""
 
 import triton
 import triton.language as tl
-from triton.language.extra import libdevice
 
 
 @triton.jit
-def attend(
+def prefill(
     queries: tl.tensor,
     keys: tl.tensor,
     values: tl.tensor,
     out: tl.tensor,
-    length: tl.tensor,
-    PRECISION: tl.constexpr,
+    tokens: tl.tensor,
+    ROWS: tl.constexpr,
+    KEYS: tl.constexpr,
+    DIM: tl.constexpr,
+    TYPE: tl.constexpr,
 ) -> None:
-    """The scores are bounded, so no maximum is subtracted."""
-    head = tl.program_id(1) * length * 64
-    channels = tl.arange(0, 64)
-    own = head + (tl.program_id(0) * 64 + tl.arange(0, 64))[:, None] * 64 + channels[None, :]
-    query = tl.load(queries + own) * 0.125
-    mixed = tl.zeros((64, 64), tl.float32)
-    total = tl.zeros((64,), tl.float32)
-    for first in range(0, length, 32):
-        at = head + (first + tl.arange(0, 32))[:, None] * 64 + channels[None, :]
-        weights = tl.exp(tl.dot(query, tl.trans(tl.load(keys + at)), input_precision=PRECISION))
-        total += tl.sum(weights, 1)
-        mixed = tl.dot(weights, tl.load(values + at), mixed, input_precision=PRECISION)
-    tl.store(out + own, mixed / total[:, None])
+    head = tl.program_id(1) * tokens * DIM
+    features = tl.arange(0, DIM)
+    rows = head + (tl.program_id(0) * ROWS + tl.arange(0, ROWS))[:, None] * DIM + features[None, :]
+    q = tl.load(queries + rows).to(TYPE)
+    largest = tl.full((ROWS,), float("-inf"), tl.float32)
+    total = tl.zeros((ROWS,), tl.float32)
+    mixed = tl.zeros((ROWS, DIM), tl.float32)
+    for first in range(0, tokens, KEYS):
+        tile = head + (first + tl.arange(0, KEYS))[:, None] * DIM + features[None, :]
+        k = tl.load(keys + tile).to(TYPE)
+        logits = tl.dot(q, tl.trans(k), input_precision="ieee") * (1.442695 / DIM**0.5)
+        raised = tl.maximum(largest, tl.max(logits, 1))
+        weights = tl.exp2(logits - raised[:, None])
+        shrink = tl.exp2(largest - raised)
+        total = total * shrink + tl.sum(weights, 1)
+        v = tl.load(values + tile).to(TYPE)
+        mixed = tl.dot(weights.to(TYPE), v, mixed * shrink[:, None], input_precision="ieee")
+        largest = raised
+    tl.store(out + rows, (mixed / total[:, None]).to(tl.float16))
 
 
 @triton.jit
-def log_sum_exp(logits: tl.tensor, out: tl.tensor, width: tl.tensor, BLOCK: tl.constexpr) -> None:
-    most = -float("inf")
-    total = 0.0
-    for first in range(0, width, BLOCK):
-        part = tl.load(logits + tl.program_id(0) * width + first + tl.arange(0, BLOCK))
-        new_most = tl.maximum(most, tl.max(part))
-        total = total * tl.exp(most - new_most) + tl.sum(tl.exp(part - new_most))
-        most = new_most
-    tl.store(out + tl.program_id(0), most + tl.log(total))
+def cross_entropy(
+    logits: tl.tensor,
+    targets: tl.tensor,
+    losses: tl.tensor,
+    words: tl.tensor,
+    BLOCK: tl.constexpr,
+    TYPE: tl.constexpr,
+) -> None:
+    row = logits + tl.program_id(0) * words
+    largest = tl.full((), float("-inf"), tl.float32)
+    total = tl.zeros((), TYPE)
+    for first in range(0, words, BLOCK):
+        chunk = tl.load(row + first + tl.arange(0, BLOCK)).to(tl.float32)
+        raised = tl.maximum(largest, tl.max(chunk))
+        total *= tl.exp((largest - raised).to(TYPE))
+        total += tl.sum(tl.exp((chunk - raised).to(TYPE)))
+        largest = raised
+    chosen = tl.load(row + tl.load(targets + tl.program_id(0))).to(tl.float32)
+    tl.store(losses + tl.program_id(0), largest + tl.log(total.to(tl.float32)) - chosen)
 
 
 @triton.jit
-def channel_scales(
-    weights: tl.tensor,
-    scales: tl.tensor,
-    height: tl.tensor,
+def bias_gradient(
+    gradients: tl.tensor,
+    sums: tl.tensor,
     width: tl.tensor,
+    SPAN: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ) -> None:
     columns = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)
-    sums = tl.zeros((ROWS, COLUMNS), tl.float32)
-    for first in range(0, height, ROWS):
-        rows = first + tl.arange(0, ROWS)
-        sums += tl.abs(tl.load(weights + rows[:, None] * width + columns[None, :]))
-    tl.store(scales + columns, tl.sum(sums, 0) / height)
+    total = tl.zeros((ROWS, COLUMNS), tl.float32)
+    for first in range(0, SPAN, ROWS):
+        rows = tl.program_id(1) * SPAN + first + tl.arange(0, ROWS)
+        total += tl.load(gradients + rows[:, None] * width + columns[None, :]).to(tl.float32)
+    tl.atomic_add(sums + columns, tl.sum(total, 0), sem="relaxed")
 
 
-@triton.jit
-def pool(
-    tokens: tl.tensor, starts: tl.tensor, owners: tl.tensor, sums: tl.tensor, WHOLE: tl.constexpr
-) -> None:
-    """Adds a span of tokens to its document's sum. A span's length is a multiple of 16."""
-    span = tl.program_id(0)
-    channels = tl.arange(0, 512)
-    total = tl.zeros((16, 512), tl.float32)
-    for first in range(tl.load(starts + span), tl.load(starts + span + 1), 16):
-        rows = first + tl.arange(0, 16)
-        total += tl.load(tokens + rows[:, None] * 512 + channels[None, :]).to(tl.float32)
-    own = sums + tl.load(owners + span) * 512 + channels
-    if WHOLE:
-        tl.store(own, tl.sum(total, 0))
-    else:
-        tl.atomic_add(own, tl.sum(total, 0), sem="relaxed")
-
-
-@triton.jit
-def gelu(x: tl.tensor, out: tl.tensor, BY_POWER: tl.constexpr) -> None:
-    at = tl.program_id(0) * 2048 + tl.arange(0, 2048)
-    value = tl.load(x + at).to(tl.float32)
-    cube = libdevice.pow(value, 3.0) if BY_POWER else value * value * value
-    tl.store(out + at, (value * tl.sigmoid(1.5957691 * (value + 0.044715 * cube))).to(tl.float16))
-
-
-@triton.jit
-def gain_gradient(
-    x: tl.tensor, upstream: tl.tensor, gradient: tl.tensor, ROWS: tl.constexpr
-) -> None:
-    channels = tl.arange(0, 1024)
-    total = tl.zeros((1024,), tl.float32)
-    for row in tl.range(0, ROWS, loop_unroll_factor=2):
-        at = (tl.program_id(0) * ROWS + row) * 1024 + channels
-        total += tl.load(x + at).to(tl.float32) * tl.load(upstream + at).to(tl.float32)
-    tl.atomic_add(gradient + channels, total, sem="relaxed")
-
-
-ATTEND = "*fp32 *fp32 *fp32 *fp32 i32"
-LOGITS = "*fp32 *fp32 i32"
-SCALES = "*fp32 *fp32 i32 i32"
-POOL = "*fp16 *i32 *i32 *fp32"
-GAIN = "*fp16 *fp16 *fp32"
+ATTENTION = "*fp16 *fp16 *fp16 *fp16 i32"
+LOSS = "*fp16 *i32 *fp32 i32"
+BIAS = "*fp16 *fp32 i32"
+FLASH = {"ROWS": 128, "KEYS": 128, "DIM": 128, "TYPE": tl.float16, "num_warps": 8, "num_stages": 3}
+CHUNKS = {"BLOCK": 8192, "TYPE": tl.float32, "num_warps": 8}
+STRIPS = {"SPAN": 256, "ROWS": 32, "COLUMNS": 256, "num_warps": 8}
 
 RUNGS = {
-    "tl_attend_ieee": (attend, ATTEND, {"PRECISION": "ieee", "num_warps": 8, "num_stages": 2}),
-    "tl_attend_tf32": (attend, ATTEND, {"PRECISION": "tf32", "num_warps": 4, "num_stages": 2}),
-    "tl_lse_whole_row": (log_sum_exp, LOGITS, {"BLOCK": 65536, "num_warps": 4}),
-    "tl_lse_in_parts": (log_sum_exp, LOGITS, {"BLOCK": 4096, "num_warps": 4}),
-    "tl_scales_one_column": (channel_scales, SCALES, {"ROWS": 1024, "COLUMNS": 1}),
-    "tl_scales_64_columns": (channel_scales, SCALES, {"ROWS": 64, "COLUMNS": 64, "num_warps": 8}),
-    "tl_pool_documents": (pool, POOL, {"WHOLE": True, "num_warps": 8}),
-    "tl_pool_chunks": (pool, POOL, {"WHOLE": False, "num_warps": 8}),
-    "tl_gelu_power": (gelu, "*fp16 *fp16", {"BY_POWER": True}),
-    "tl_gelu_products": (gelu, "*fp16 *fp16", {"BY_POWER": False}),
-    "tl_gain_each_row": (gain_gradient, GAIN, {"ROWS": 1}),
-    "tl_gain_64_rows": (gain_gradient, GAIN, {"ROWS": 64}),
+    "tl_prefill_fp32": (
+        prefill,
+        ATTENTION,
+        FLASH | {"ROWS": 32, "KEYS": 32, "TYPE": tl.float32, "num_stages": 1},
+    ),
+    "tl_prefill_tall_tiles": (
+        prefill,
+        ATTENTION,
+        FLASH | {"ROWS": 256, "KEYS": 64, "num_warps": 4},
+    ),
+    "tl_prefill_one_stage": (prefill, ATTENTION, FLASH | {"num_stages": 1}),
+    "tl_prefill_three_stages": (prefill, ATTENTION, FLASH),
+    "tl_loss_fp64": (cross_entropy, LOSS, CHUNKS | {"TYPE": tl.float64}),
+    "tl_loss_short_chunks": (cross_entropy, LOSS, CHUNKS | {"BLOCK": 256, "num_warps": 4}),
+    "tl_loss_long_chunks": (cross_entropy, LOSS, CHUNKS),
+    "tl_bias_each_row": (bias_gradient, BIAS, {"SPAN": 1, "ROWS": 1, "COLUMNS": 1024}),
+    "tl_bias_each_column": (bias_gradient, BIAS, {"SPAN": 32768, "ROWS": 1024, "COLUMNS": 1}),
+    "tl_bias_whole_strips": (bias_gradient, BIAS, STRIPS | {"SPAN": 32768}),
+    "tl_bias_split_strips": (bias_gradient, BIAS, STRIPS),
 }
