@@ -19,6 +19,8 @@ FLOORS = {
     ("varied", "profile"): (37, 27),
     ("varied", "raw"): (25, 14),
     ("varied", "details"): (20, 12),
+    ("further", "raw"): (44, 29),
+    ("further", "details"): (40, 27),
     ("classic", "profile"): (13, 9),
     ("classic", "no-counters"): (13, 8),
     ("classic", "raw"): (13, 11),

@@ -70,8 +70,8 @@ static bool check(const struct subject *subject, struct cause *cause)
      * sets the pace. */
     double looping = fmin(or_else(traits->branch_share * LOOP_INSTRUCTIONS, 0), 0.6);
     double dram = subject->load.utilization[PART_DRAM];
-    bool streams =
-        dram >= LEAST_STREAMING_SHARE && dram < MOST_STREAMING_SHARE && !works_on_tiles(subject);
+    bool streams = dram >= LEAST_STREAMING_SHARE && dram < MOST_STREAMING_SHARE &&
+                   !works_on_tiles(subject) && arithmetic_utilization(subject) < BOUND_SHARE;
     double left =
         fmin(looping >= LEAST_LOOP_SHARE ? 1 - looping : 1, streams ? dram / pipes / 2 : 1);
     cause->is_lead = left >= 1;

@@ -42,8 +42,12 @@ static bool check(const struct subject *subject, struct cause *cause)
             (TYPES[i].instructions == METRIC_COUNT ||
              !(flop < LEAST_FLOP_AN_INSTRUCTION * subject->metric[TYPES[i].instructions])) &&
             !(subject->traits.special_share > MOST_SPECIAL_SHARE);
-        if (!(flop >= 0.9 * kernel->flop_total && share >= BOUND_SHARE / 2 && gain >= 1.5 &&
-              fused && rereads >= LEAST_REREADS && flop <= MOST_FLOP_A_STAGED_BYTE * staged_bytes &&
+        /* The hardware widens a half by an FP16 add. */
+        double widening =
+            plain == CEILING_FP32 ? fmin(or_else(kernel->flop[CEILING_FP16], 0), flop) : 0;
+        if (!(flop >= 0.9 * (kernel->flop_total - widening) && share >= BOUND_SHARE / 2 &&
+              gain >= 1.5 && fused && rereads >= LEAST_REREADS &&
+              flop <= MOST_FLOP_A_STAGED_BYTE * staged_bytes &&
               kernel->intensity[LEVEL_DRAM] >= LEAST_FLOP_A_DRAM_BYTE))
             continue;
 

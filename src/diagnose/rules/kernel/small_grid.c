@@ -28,7 +28,9 @@ static bool check(const struct subject *subject, struct cause *cause)
 
     double fill = fmin(waves, sm_share);
     fix_add_warps(&cause->fix, 1 / fill);
-    cause->certainty = sms_idle ? CERTAINTY_COUNTED : CERTAINTY_SHAPE;
+    cause->certainty = sms_idle                             ? CERTAINTY_COUNTED
+                       : warps_an_sm <= 2 * FEW_WARPS_AN_SM ? CERTAINTY_SHAPE
+                                                            : CERTAINTY_CURE;
     cause->blame = sms_idle ? "Idle SMs take" : "Waits that too few warps cannot hide take";
     cause->outcome = "with a full wave of blocks";
     cause->finding.evidence =

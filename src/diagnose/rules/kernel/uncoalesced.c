@@ -62,6 +62,13 @@ static const char *evidence_of(const struct subject *subject, bool stores)
     return SAY(subject, "%s are uncoalesced: %s%s.", stores ? "Stores" : "Loads", waste, cost);
 }
 
+static double global_part_of_l1(const struct subject *subject)
+{
+    double global = utilization_while_active(subject, PART_L1);
+    double shared = subject->load.utilization[PART_SHARED];
+    return subject->traits.uses_shared ? or_else(ratio(global, global + shared), 0) : 1;
+}
+
 /* A load's wait is part latency, which stays, and part queueing behind the other sectors. */
 static void coalesce(const struct subject *subject, struct fix *fix)
 {
@@ -77,7 +84,7 @@ static void coalesce(const struct subject *subject, struct fix *fix)
     double queueing = tried && tried->speedup >= 2 ? 1 : memory_crowding(subject);
     fix->wait[WAIT_MEMORY] = 1 - (1 - fmin(left, fix->load[PART_DRAM])) * queueing;
     /* Global accesses pass through the queue of shared memory, and back up there too. */
-    fix->wait[WAIT_SHARED] = subject->traits.uses_shared ? 1 : left;
+    fix->wait[WAIT_SHARED] = 1 - (1 - left) * global_part_of_l1(subject);
     /* Where each thread walks a row of its own, the fix gives that row to a warp. */
     const struct traits *traits = &subject->traits;
     double waves = subject->kernel->occupancy.waves;
