@@ -46,6 +46,12 @@ static const char *model_text(const struct subject *subject, const struct pace *
                time_text(subject, pace->units), time_text(subject, pace->waiting));
 }
 
+static bool twin_only_starts_blocks(const struct subject *subject, const struct cause *cause)
+{
+    return cause->fix.blocks < 1 &&
+           subject->traits.dispatch_share * cause->test->speedup >= ATTAINABLE_SHARE;
+}
+
 /* An experiment outranks the model, but no fix passes the least time, as a twin can. */
 static void estimate_gain(const struct subject *subject, struct cause *cause)
 {
@@ -63,7 +69,11 @@ static void estimate_gain(const struct subject *subject, struct cause *cause)
     double time = pace.time;
     const char *reason = model_text(subject, &pace);
     const struct experiment_result *tried = cause->test ? cause->test : cause->limit;
-    if (cause->test && cause->test->has_overhead && time * SHORTFALL < 1 / tried->speedup) {
+    bool falls_short = cause->test && time * SHORTFALL < 1 / tried->speedup;
+    if (falls_short && twin_only_starts_blocks(subject, cause)) {
+        reason =
+            SAY(subject, "%s; the twin still starts every block, and the fix merges them", reason);
+    } else if (falls_short && tried->has_overhead) {
         time = fmin(fmax(sqrt(time / tried->speedup), least / ATTAINABLE_SHARE), 1);
         reason =
             SAY(subject,
