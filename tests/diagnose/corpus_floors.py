@@ -12,8 +12,8 @@ from score import explain, score
 SETS = Path(__file__).resolve().parents[2] / "bench/diagnosis"
 # For each set and source: the fewest right first findings, and the fewest of those within 25%.
 FLOORS = {
-    ("open", "profile"): (58, 43),
-    ("open", "no-counters"): (57, 41),
+    ("open", "profile"): (58, 44),
+    ("open", "no-counters"): (57, 42),
     ("open", "raw"): (57, 44),
     ("open", "details"): (55, 39),
     ("varied", "profile"): (37, 27),

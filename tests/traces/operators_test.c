@@ -63,6 +63,14 @@ static void operators_are_selected_by_name(void **state)
     assert_status(HEADROOM("explain", path, "--kernel", "aten::none"), 2);
 }
 
+static void a_large_product_is_not_told_to_grow(void **state)
+{
+    (void)state;
+    json_t *entry = item_of(trace("gpt2-compiled"), "operators", "shapes",
+                            "bf16[3072], bf16[8192,768], bf16[768,3072], bf16[8192,3072]");
+    assert_contains(string_at(entry, "verdict"), "large enough");
+}
+
 static double predicted(const json_t *analysis, const char *id)
 {
     json_t *finding = item_of(analysis, "step.findings", "id", id);
@@ -104,6 +112,7 @@ int main(void)
         cmocka_unit_test(work_is_counted_once_and_agrees_with_the_counters),
         cmocka_unit_test(an_operator_has_its_shapes_and_line),
         cmocka_unit_test(operators_are_selected_by_name),
+        cmocka_unit_test(a_large_product_is_not_told_to_grow),
         cmocka_unit_test(findings_predict_what_their_advice_gains),
         cmocka_unit_test(a_trace_without_shapes_gives_times_and_the_line_to_change),
     };

@@ -10,8 +10,8 @@
 
 /* Work this short ends before it has filled the GPU's queues of requests. */
 #define LEAST_FILLING_S 10e-6
-/* A product this long has many waves of tiles, so its size is not what slows it. */
-#define LARGE_PRODUCT_S 200e-6
+/* A product whose least time is this long has waves of tiles, so its size is not what slows it. */
+#define LARGE_PRODUCT_S 25e-6
 #define LEAST_BOUND_SHARE 0.3
 #define MOST_BYTES_OVER_MODEL 1.5
 #define SAME_TIME_SHARE 0.05
@@ -140,7 +140,7 @@ static struct usual_cause usual_cause_of(const struct kernel *entry,
     if (modelled && family == FAMILY_PRODUCT && entry->least_s >= LARGE_PRODUCT_S * detail->calls)
         return (struct usual_cause){
             "It is large enough to fill the GPU. What is left is the library's choice of kernel, "
-            "or a clock that a long load has lowered.",
+            "each tile's start and end, or a clock that a long load has lowered.",
             "Try its matrices transposed the other way, and watch for a power limit with "
             "nvidia-smi -q -d PERFORMANCE.",
             NULL};
