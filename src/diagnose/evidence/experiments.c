@@ -68,6 +68,7 @@ static struct experiment_result result_of(const struct subject *subject,
     result.speedup = unchanged_s / result.time_s;
     bool burdened = strcmp(experiment->id, "division") != 0 &&
                     experiment->control_s > MOST_CONTROL_COST * unchanged_s;
+    result.has_overhead |= burdened;
     result.whole = !(experiment->coverage < WHOLE_COVERAGE) && !burdened;
     result.cleared = result.whole && result.speedup >= LEAST_TELLING_SPEEDUP &&
                      result.speedup < CLEARING_SPEEDUP + or_else(experiment->noise, 0);

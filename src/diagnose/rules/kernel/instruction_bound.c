@@ -5,7 +5,7 @@
 /* A loop that is not unrolled spends about this many instructions on each of its branches. */
 #define LOOP_INSTRUCTIONS 4.0
 #define LEAST_LOOP_SHARE 0.25
-#define LEAST_STREAMING_SHARE 0.2
+#define LEAST_STREAMING_SHARE 0.15
 #define MOST_STREAMING_SHARE 0.7
 #define LEAST_TOLD_SHARE 0.1
 
@@ -71,7 +71,8 @@ static bool check(const struct subject *subject, struct cause *cause)
     double looping = fmin(or_else(traits->branch_share * LOOP_INSTRUCTIONS, 0), 0.6);
     double dram = subject->load.utilization[PART_DRAM];
     bool streams = dram >= LEAST_STREAMING_SHARE && dram < MOST_STREAMING_SHARE &&
-                   !works_on_tiles(subject) && arithmetic_utilization(subject) < BOUND_SHARE;
+                   !works_on_tiles(subject) &&
+                   arithmetic_utilization(subject) < DENSE_ARITHMETIC_SHARE;
     double left =
         fmin(looping >= LEAST_LOOP_SHARE ? 1 - looping : 1, streams ? dram / pipes / 2 : 1);
     cause->is_lead = left >= 1;

@@ -27,7 +27,8 @@ static bool accesses_are_narrow(const struct subject *subject)
         traits->instructions > MOST_INSTRUCTIONS_AN_ACCESS * traits->global_requests)
         return false;
     /* Then its instructions go on division, which wider accesses would leave as it is. */
-    if (experiment_that_gained(subject, "division") ||
+    const struct experiment_result *division = experiment_named(subject, "division");
+    if ((division && division->speedup >= AT_ROOF_HEADROOM) ||
         (!subject->sm_inferred && traits->special_share > 0.01 &&
          traits->arithmetic_share < traits->special_share))
         return false;

@@ -34,6 +34,12 @@ static bool check(const struct subject *subject, struct cause *cause)
         subject->traits.uses_shared
             ? or_else(ratio(staged_bytes, subject->traits.distinct_bytes), LEAST_REREADS)
             : subject->traits.rereads;
+    bool dense = subject->traits.arithmetic_share >= DENSE_ARITHMETIC_SHARE;
+    /* Conversions share their pipe with special functions, and a twin tells them apart. */
+    double special_share =
+        or_else(ratio(subject->metric[METRIC_PTX_SPECIAL] + subject->metric[METRIC_PTX_EXACT_MATH],
+                      subject->traits.instructions),
+                subject->traits.special_share);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         enum ceiling_id plain = TYPES[i].plain, tensor = TYPES[i].tensor;
         double flop = kernel->flop[plain], share = subject->load.utilization[part_of(plain)];
@@ -41,13 +47,13 @@ static bool check(const struct subject *subject, struct cause *cause)
         bool fused =
             (TYPES[i].instructions == METRIC_COUNT ||
              !(flop < LEAST_FLOP_AN_INSTRUCTION * subject->metric[TYPES[i].instructions])) &&
-            !(subject->traits.special_share > MOST_SPECIAL_SHARE);
+            !(special_share > MOST_SPECIAL_SHARE);
         /* The hardware widens a half by an FP16 add. */
         double widening =
             plain == CEILING_FP32 ? fmin(or_else(kernel->flop[CEILING_FP16], 0), flop) : 0;
-        if (!(flop >= 0.9 * (kernel->flop_total - widening) && share >= BOUND_SHARE / 2 &&
-              gain >= 1.5 && fused && rereads >= LEAST_REREADS &&
-              flop <= MOST_FLOP_A_STAGED_BYTE * staged_bytes &&
+        if (!(flop >= 0.9 * (kernel->flop_total - widening) &&
+              (share >= BOUND_SHARE / 2 || dense) && gain >= 1.5 && fused &&
+              rereads >= LEAST_REREADS && flop <= MOST_FLOP_A_STAGED_BYTE * staged_bytes &&
               kernel->intensity[LEVEL_DRAM] >= LEAST_FLOP_A_DRAM_BYTE))
             continue;
 

@@ -104,7 +104,8 @@ static bool check(const struct subject *subject, struct cause *cause)
         return false;
 
     coalesce(subject, &cause->fix);
-    cause->test = experiment_that_gained(subject, "coalescing");
+    /* The twin keeps the grid, so it does not stand for a fix that adds warps. */
+    cause->test = cause->fix.spreads ? NULL : experiment_that_gained(subject, "coalescing");
     if (subject->traits.scatter_is_one_way && !cause->fix.spreads)
         cause->limit = experiment_named(subject, stores ? "stores" : "loads");
     cause->blame = stores ? "Uncoalesced stores take" : "Uncoalesced loads take";
