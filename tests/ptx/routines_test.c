@@ -96,6 +96,19 @@ static void a_double_power_made_of_two_routines_has_no_exponent(void **state)
     assert_true(found > 0);
 }
 
+static void unrolled_powers_are_not_taken_for_their_logarithms(void **state)
+{
+    (void)state;
+    const struct ptx_kernel *kernel = kernel_named("unrolled_powers");
+    size_t found = 0;
+    for (size_t i = 0; i < kernel->code.instructions.count; i++) {
+        const struct ptx_routine *routine = kernel->effects[i].routine;
+        assert_true(!routine || routine->y);
+        found += routine != NULL;
+    }
+    assert_int_equal(found, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +118,7 @@ int main(void)
         cmocka_unit_test(the_double_power_gets_a_quick_form),
         cmocka_unit_test(a_constant_exponent_goes_into_the_quick_form),
         cmocka_unit_test(a_double_power_made_of_two_routines_has_no_exponent),
+        cmocka_unit_test(unrolled_powers_are_not_taken_for_their_logarithms),
     };
     return HAS_NVCC ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_SKIPPED;
 }

@@ -106,10 +106,21 @@ static void set_given(struct evaluation *evaluation, const struct ptx_symbol *sy
     evaluation_set(evaluation, symbol, (struct ptx_number){real_to_bits(value, bits), 1, true});
 }
 
+/* A constant may share its register with a result, and is then set shortly before the routine. */
+static void evaluate_lead_in(struct evaluation *evaluation, const struct ptx_instruction *first)
+{
+    const struct ptx_kernel *kernel = evaluation->kernel;
+    size_t at = kernel->blocks.items[effect_of(kernel, first)->block].first;
+    for (at = first->index - at > LONGEST_GAP ? first->index - LONGEST_GAP : at; at < first->index;
+         at++)
+        evaluate(evaluation, instruction_at(kernel, at));
+}
+
 void walk_run(struct evaluation *evaluation, const struct walk_start *start, struct walk *walk)
 {
     const struct ptx_kernel *kernel = evaluation->kernel;
     evaluation_restart(evaluation);
+    evaluate_lead_in(evaluation, start->first);
     set_given(evaluation, start->x, walk->x, start->bits);
     walk->count = 0;
     walk->exponent = NULL;

@@ -23,3 +23,10 @@ KERNEL(wide_own_power, double, exp2(y *log2(x)))
 KERNEL(intrinsics, float, __expf(x) + __sinf(x) * __powf(x, y))
 KERNEL(polynomial, float,
        x *(1 - x * x * (0.1666667f - x * x * (0.0083333f - x * x * (0.000198f - x * x * 2.7e-6f)))))
+
+/* Unrolled, so that each power's 1.0 is set ahead of it, in the register of its result. */
+extern "C" __global__ void unrolled_powers(float2 *a, float y)
+{
+    float x = a[threadIdx.x].x;
+    a[threadIdx.x] = {powf(fabsf(x) + 1, y), powf(fabsf(x + 1) + 1, y)};
+}
