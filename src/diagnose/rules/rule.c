@@ -2,7 +2,7 @@
 
 #define LEAST_MIXED_SHARE 0.03
 /* How often a byte that threads use many times still comes from L2. */
-#define USUAL_L2_VISITS 2.0
+#define USUAL_L2_VISITS 1.5
 #define TILE_REGISTERS 160.0
 
 void fix_cut_instructions(struct fix *fix, double left)
