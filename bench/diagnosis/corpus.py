@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
-# Each source of evidence, and the file in recordings/ that holds it.
+# Each source of evidence, and the file in recordings/GPU/ that holds it.
 RECORDINGS = {
     "profile": "profile.json.gz",
     "no-counters": "no-counters.json.gz",
@@ -37,11 +37,15 @@ def rungs_of(folder: Path) -> list[Rung]:
     ]
 
 
-def recordings_of(folder: Path, source: str) -> list[Path]:
+def gpu_folders_of(folder: Path) -> list[Path]:
+    """Each GPU has its own times, since a fix's gain differs between them."""
+    return sorted(times.parent for times in folder.glob("recordings/*/times.tsv"))
+
+
+def recordings_of(gpu_folder: Path, source: str) -> list[Path]:
     """A set that was recorded in several runs has raw-2.csv.gz beside raw.csv.gz, and so on."""
-    return sorted((folder / "recordings").glob(RECORDINGS[source].replace(".", "*.", 1)))
+    return sorted(gpu_folder.glob(RECORDINGS[source].replace(".", "*.", 1)))
 
 
-def times_us_of(folder: Path) -> dict[str, float]:
-    rows = rows_of(folder / "recordings/times.tsv")
-    return {row["kernel"]: float(row["time_us"]) for row in rows}
+def times_us_of(gpu_folder: Path) -> dict[str, float]:
+    return {row["kernel"]: float(row["time_us"]) for row in rows_of(gpu_folder / "times.tsv")}

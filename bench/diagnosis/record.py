@@ -1,4 +1,4 @@
-"""Builds a set of ladders, and records it on an H100. Needs nvcc, ncu and Triton."""
+"""Builds a set of ladders, and records it on an H100 or H200. Needs nvcc, ncu and Triton."""
 
 import gzip
 import subprocess
@@ -29,6 +29,11 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def gpu_model() -> str:
+    """The word after "NVIDIA" in the first GPU's name, such as h100."""
+    return output_of("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").split()[1].lower()
+
+
 def build(folder: Path, build_folder: Path) -> Path:
     program = build_folder / "ladders"
     build_folder.mkdir(parents=True, exist_ok=True)
@@ -41,9 +46,14 @@ def build(folder: Path, build_folder: Path) -> Path:
 @dataclass
 class Recorder:
     folder: Path
+    gpu: str
     program: Path
     headroom: Path
     skipped: list[str]
+
+    @property
+    def gpu_folder(self) -> Path:
+        return self.folder / "recordings" / self.gpu
 
     def scored_kernels(self) -> list[str]:
         names = [rung.name for rung in rungs_of(self.folder) if rung.fix or rung.is_tuned]
@@ -52,15 +62,15 @@ class Recorder:
     def save(self, source: str, text: str, part: int = 1) -> None:
         name = RECORDINGS[source]
         if part == 1:
-            for old in recordings_of(self.folder, source):
+            for old in recordings_of(self.gpu_folder, source):
                 old.unlink()
         else:
             name = name.replace(".", f"-{part}.", 1)
-        (self.folder / "recordings" / name).write_bytes(gzip.compress(text.encode(), mtime=0))
+        (self.gpu_folder / name).write_bytes(gzip.compress(text.encode(), mtime=0))
 
     def times(self) -> None:
         table = "kernel\ttime_us\terror\toutput\n" + output_of(self.program)
-        (self.folder / "recordings/times.tsv").write_text(table)
+        (self.gpu_folder / "times.tsv").write_text(table)
 
     def ncu(self) -> None:
         output_of(
@@ -82,6 +92,7 @@ class Recorder:
         names = self.scored_kernels()
         for part, first in enumerate(range(0, len(names), KERNELS_A_RUN), 1):
             record = self.program.with_name(f"{source}-{part}.json")
+            # Naming a GPU only spares the measuring of ceilings. The record keeps the real one.
             output_of(
                 self.headroom,
                 *("profile", *flags, "--gpu", "h100 sxm", "-o", str(record)),

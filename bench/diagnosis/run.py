@@ -4,10 +4,10 @@
 import argparse
 from pathlib import Path
 
-from corpus import RECORDINGS
+from corpus import RECORDINGS, gpu_folders_of
 from score import MOST_FOR_TUNED, score
 
-from record import STEPS, Recorder, build
+from record import STEPS, Recorder, build, gpu_model
 
 HERE = Path(__file__).resolve().parent
 TITLES = {
@@ -18,25 +18,22 @@ TITLES = {
 }
 
 
-def print_table(headroom: Path, folder: Path, list_misses: bool) -> None:
-    scores = {source: score(headroom, folder, source) for source in RECORDINGS}
-    print(f"\n## {folder.name}\n")
+def print_table(headroom: Path, gpu_folder: Path, list_misses: bool) -> None:
+    scores = {source: s for source in RECORDINGS if (s := score(headroom, gpu_folder, source))}
+    print(f"\n## {gpu_folder.parents[1].name}, on an {gpu_folder.name.upper()}\n")
     print(
         "| From | Slow | First finding right | And within 25% | Tuned",
         f'| A finding above {MOST_FOR_TUNED}x | "Up to" above {MOST_FOR_TUNED}x | No verdict |',
     )
     print("|---" * 8 + "|")
     for source, s in scores.items():
-        if s is None:
-            print(f"| {TITLES[source]} | not recorded |" + " |" * 6)
-            continue
         print(
             f"| {TITLES[source]} | {s.slow} | {s.right} ({s.right / s.slow:.0%})",
             f"| {s.within} ({s.within / s.slow:.0%}) | {s.tuned} | {s.false_alarms}",
             f"| {s.high_potentials} | {s.no_verdict} |",
         )
     for source, s in scores.items():
-        if list_misses and s and s.misses:
+        if list_misses and s.misses:
             print(f"\n{TITLES[source]}:", *sorted(s.misses), sep="\n  ")
 
 
@@ -52,12 +49,14 @@ def main() -> None:
     headroom = (options.build / "headroom").resolve()
     for folder in options.sets or sorted(labels.parent for labels in HERE.glob("*/labels.tsv")):
         if not options.record:
-            print_table(headroom, folder, options.misses)
+            for gpu_folder in gpu_folders_of(folder):
+                print_table(headroom, gpu_folder, options.misses)
             continue
         program = options.program or build(folder, options.build / "diagnosis" / folder.name)
-        (folder / "recordings").mkdir(exist_ok=True)
+        recorder = Recorder(folder, gpu_model(), program.resolve(), headroom, options.skip)
+        recorder.gpu_folder.mkdir(parents=True, exist_ok=True)
         for step in options.record:
-            STEPS[step](Recorder(folder, program.resolve(), headroom, options.skip))
+            STEPS[step](recorder)
 
 
 if __name__ == "__main__":

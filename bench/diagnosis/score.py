@@ -71,12 +71,14 @@ def explain(headroom: Path, recording: Path) -> list[Kernel]:
     return list(json.loads(analysis.stdout)["kernels"])
 
 
-def score(headroom: Path, folder: Path, source: str) -> Score | None:
-    kernels = [each for file in recordings_of(folder, source) for each in explain(headroom, file)]
+def score(headroom: Path, gpu_folder: Path, source: str) -> Score | None:
+    kernels = [
+        each for file in recordings_of(gpu_folder, source) for each in explain(headroom, file)
+    ]
     if not kernels:
         return None
-    times_us, result = times_us_of(folder), Score()
-    for rung in rungs_of(folder):
+    times_us, result = times_us_of(gpu_folder), Score()
+    for rung in rungs_of(gpu_folder.parents[1]):
         named = (each for each in kernels if re.search(rf"\b{rung.name}\b", each["name"]))
         # Every run of a set times every kernel, and looks closely at its own part of them.
         kernel: Kernel = max(named, key=lambda each: len(each["evidence"]), default={})

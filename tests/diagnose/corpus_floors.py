@@ -10,21 +10,30 @@ from corpus import RECORDINGS
 from score import explain, score
 
 SETS = Path(__file__).resolve().parents[2] / "bench/diagnosis"
-# For each set and source: the fewest right first findings, and the fewest of those within 25%.
+# For each set, GPU and source: the fewest right first findings, the fewest of those within 25%, and
+# the most false alarms. Ends were labelled as tuned on the H100, and some fall short on the H200.
 FLOORS = {
-    ("open", "profile"): (58, 44),
-    ("open", "no-counters"): (57, 42),
-    ("open", "raw"): (57, 44),
-    ("open", "details"): (55, 39),
-    ("varied", "profile"): (37, 27),
-    ("varied", "raw"): (25, 14),
-    ("varied", "details"): (20, 12),
-    ("further", "raw"): (44, 29),
-    ("further", "details"): (40, 27),
-    ("classic", "profile"): (13, 9),
-    ("classic", "no-counters"): (13, 8),
-    ("classic", "raw"): (13, 11),
-    ("classic", "details"): (13, 9),
+    ("open", "h100", "profile"): (58, 44, 0),
+    ("open", "h100", "no-counters"): (57, 42, 0),
+    ("open", "h100", "raw"): (57, 44, 0),
+    ("open", "h100", "details"): (55, 39, 0),
+    ("open", "h200", "profile"): (59, 41, 0),
+    ("open", "h200", "no-counters"): (59, 41, 0),
+    ("varied", "h100", "profile"): (37, 27, 0),
+    ("varied", "h100", "raw"): (25, 14, 0),
+    ("varied", "h100", "details"): (21, 12, 0),
+    ("varied", "h200", "profile"): (37, 27, 2),
+    ("varied", "h200", "no-counters"): (36, 26, 2),
+    ("further", "h100", "raw"): (44, 29, 0),
+    ("further", "h100", "details"): (40, 27, 0),
+    ("further", "h200", "profile"): (44, 31, 1),
+    ("further", "h200", "no-counters"): (43, 29, 1),
+    ("classic", "h100", "profile"): (13, 9, 0),
+    ("classic", "h100", "no-counters"): (13, 8, 0),
+    ("classic", "h100", "raw"): (13, 11, 0),
+    ("classic", "h100", "details"): (13, 9, 0),
+    ("classic", "h200", "profile"): (13, 7, 0),
+    ("classic", "h200", "no-counters"): (13, 9, 0),
 }
 
 
@@ -55,12 +64,13 @@ def faults_in_story(kernel):
 
 def main(headroom):
     faults = []
-    for (name, source), (right, within) in FLOORS.items():
-        got = score(headroom, SETS / name, source)
-        if got.right < right or got.within < within or got.false_alarms or got.no_verdict:
-            faults.append(f"{name}, {source}: {got.right} right, {got.within} within 25%")
+    for (name, gpu, source), (right, within, alarms) in FLOORS.items():
+        folder = SETS / name / "recordings" / gpu
+        got = score(headroom, folder, source)
+        if got.right < right or got.within < within or got.false_alarms > alarms or got.no_verdict:
+            faults.append(f"{name}, {gpu}, {source}: {got.right} right, {got.within} within 25%")
             faults += got.misses
-        for kernel in explain(headroom, SETS / name / "recordings" / RECORDINGS[source]):
+        for kernel in explain(headroom, folder / RECORDINGS[source]):
             faults += [f"{source}, {kernel['short_name']}: {f}" for f in faults_in_story(kernel)]
     sys.exit("\n".join(faults) or 0)
 

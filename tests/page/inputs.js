@@ -7,7 +7,7 @@ import { folder, root } from "./browser.js";
 export const ZOO = "data/profiles/h100-zoo.csv";
 export const ORBITS = "data/profiles/orbits.json";
 export const ORBITS_FIXED = "data/profiles/orbits-fixed.json";
-export const LADDERS = "bench/diagnosis/classic/recordings/profile.json.gz";
+export const LADDERS = "bench/diagnosis/classic/recordings/h100/profile.json.gz";
 export const TRITON = [".record", ""].map(
   (part) => `tests/report/recordings/triton-step${part}.json.gz`,
 );

@@ -4,6 +4,7 @@ Usage: compile_triton.py KERNELS_FILE FOLDER
 The file's RUNGS maps a rung's name to its function, its arguments' types and its settings.
 """
 
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -16,6 +17,8 @@ H100 = GPUTarget("cuda", 90, 32)
 
 
 def main(kernels_file: str, folder: str) -> None:
+    # Triton's cache ignores the name, and would give one rung the cubin of another.
+    os.environ["TRITON_ALWAYS_COMPILE"] = "1"
     for name, (function, types, settings) in runpy.run_path(kernels_file)["RUNGS"].items():
         kernel = triton.jit(function.fn, repr=lambda _, name=name: name)
         constants = {key: value for key, value in settings.items() if key in kernel.arg_names}
