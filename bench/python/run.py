@@ -48,7 +48,8 @@ def row(name: str) -> str:
 
 
 def check_situations() -> int:
-    launchers = ([], ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
+    torchrun = ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
+    launchers: list[list[str]] = [[], torchrun]
     environment = os.environ | {"PYTHONPATH": PACKAGE}
     return max(
         subprocess.call([sys.executable, *launcher, HERE / "situations.py"], env=environment)

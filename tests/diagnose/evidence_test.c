@@ -47,7 +47,8 @@ static void an_exact_count_outranks_an_estimate_and_the_timed_run_its_equals(voi
 static void samples_that_cannot_be_a_short_kernels_own_are_dropped(void **state)
 {
     (void)state;
-    json_t *analysis = EXPLAIN((SOURCE_DIR "/bench/diagnosis/classic/recordings/h100/profile.json.gz")),
+    json_t *analysis =
+               EXPLAIN((SOURCE_DIR "/bench/diagnosis/classic/recordings/h100/profile.json.gz")),
            *kernel;
     assert_null(json_string_value(json_object_get(analysis, "warning")));
     size_t i, dropped = 0;
