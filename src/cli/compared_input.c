@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "import/import.h"
-#include "import/text/input.h"
+#include "import/machine_file.h"
 
-/* For what has to be held whole: a machine record, or a pipe, which cannot be read twice. */
+/* A pipe cannot be read twice, so it is held whole. */
 #define MOST_HELD_BYTES ((size_t)1 << 30)
 
 static bool hold(struct input *input, struct text *content, struct error *error)
@@ -34,16 +34,14 @@ static bool read_open(const char *path, int descriptor, bool rereadable,
     bool machine = memmem(head, length, MARK, strlen(MARK)) != NULL;
     struct text content = {0};
     bool done;
-    if (!machine && rereadable)
+    if (machine)
+        done = import_machines(input, &result->machines, arena, error);
+    else if (rereadable)
         done = import_files(arena, &path, 1, NULL, &result->profile, error);
-    else if (!hold(input, &content, error))
-        done = false;
-    else if (machine)
-        done = machines_parse(text_string(&content), content.length, path, &result->machines, arena,
-                              error);
     else
-        done = import_bytes(arena, path, text_string(&content), content.length, &result->profile,
-                            error);
+        done =
+            hold(input, &content, error) && import_bytes(arena, path, text_string(&content),
+                                                         content.length, &result->profile, error);
     text_free(&content);
     input_close(input);
     return done;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "catalog/catalog.h"
+#include "import/machine_file.h"
 #include "models/model.h"
 #include "record/machine.h"
 
@@ -55,7 +56,7 @@ bool early_check_options(const struct options *options, struct collect_request *
            (!options->gpu || catalog_find(options->gpu, &card, arena, error)) &&
            (!piped || FAIL(error, STATUS_BAD_INPUT,
                            "Standard input is the program's; give --machine a file.")) &&
-           (!options->machine || machines_load(options->machine, &machines, arena, error));
+           (!options->machine || import_machine_file(options->machine, &machines, arena, error));
 }
 
 /* The nearest folder that exists decides. */

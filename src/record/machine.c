@@ -1,14 +1,9 @@
 #include "record/machine.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "record/fields.h"
-
-/* A record with every study takes about 100 KB. */
-#define MOST_FILE_BYTES (64 * MIB)
 
 static const struct field CEILING_FIELDS[] = {
     NUMBER_FIELD(struct ceiling, rate),         NUMBER_FIELD(struct ceiling, limit),
@@ -186,24 +181,6 @@ bool machine_from_json(const json_t *document, const char *path, struct machine 
     return true;
 }
 
-/* Windows' shells save redirected output as UTF-16. Our records are ASCII, so its other bytes are
- * all zero. */
-static void undo_encoding(const char **bytes, size_t *size_bytes, struct arena *arena)
-{
-    if (*size_bytes >= 3 && memcmp(*bytes, "\xEF\xBB\xBF", 3) == 0) {
-        *bytes += 3;
-        *size_bytes -= 3;
-    } else if (*size_bytes >= 2 &&
-               (!memcmp(*bytes, "\xFF\xFE", 2) || !memcmp(*bytes, "\xFE\xFF", 2))) {
-        size_t low = **bytes == '\xFE', count = *size_bytes / 2 - 1;
-        char *narrow = arena_alloc(arena, count + 1, 1);
-        for (size_t i = 0; i < count; i++)
-            narrow[i] = (char)((*bytes)[2 * i + 3 - low] ? '?' : (*bytes)[2 * i + 2 + low]);
-        *bytes = narrow;
-        *size_bytes = count;
-    }
-}
-
 static size_t line_of(const char *bytes, size_t offset)
 {
     size_t line = 1;
@@ -215,7 +192,6 @@ static size_t line_of(const char *bytes, size_t offset)
 bool machines_parse(const char *bytes, size_t size_bytes, const char *path, machine_list *machines,
                     struct arena *arena, struct error *error)
 {
-    undo_encoding(&bytes, &size_bytes, arena);
     size_t offset = 0, count_before = machines->count;
     while (offset < size_bytes) {
         if (bytes[offset] != '{') { /* a blank line, or a job's log around the record */
@@ -247,35 +223,6 @@ bool machines_parse(const char *bytes, size_t size_bytes, const char *path, mach
                 "%s: %s.\nGive a file from `headroom measure -o FILE`; a profile goes to `headroom "
                 "explain`.",
                 path, size_bytes ? "this is not a machine record" : "the file is empty");
-}
-
-bool machines_load(const char *path, machine_list *machines, struct arena *arena,
-                   struct error *error)
-{
-    bool piped = strcmp(path, "-") == 0;
-    FILE *file = piped ? stdin : fopen(path, "rbe");
-    struct text content = {0};
-    char chunk[16384];
-    size_t length = 0;
-    while (file && (double)content.length <= MOST_FILE_BYTES &&
-           (length = fread(chunk, 1, sizeof chunk, file)) > 0)
-        text_append(&content, chunk, length);
-    bool ok = false;
-    if (!file || ferror(file))
-        error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s.\nCheck the path.", path,
-                  strerror(errno));
-    else if ((double)content.length > MOST_FILE_BYTES)
-        error_set(error, STATUS_BAD_INPUT,
-                  "%s: a machine record is at most %s.\n"
-                  "Give a file from `headroom measure -o FILE`.",
-                  path, SHOW(MOST_FILE_BYTES, UNIT_SIZE));
-    else
-        ok = machines_parse(text_string(&content), content.length, piped ? "standard input" : path,
-                            machines, arena, error);
-    if (file && !piped)
-        fclose(file);
-    text_free(&content);
-    return ok;
 }
 
 bool machine_has_results(const struct machine *machine)

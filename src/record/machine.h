@@ -68,9 +68,7 @@ json_t *machine_to_json(const struct machine *machine);
 bool machine_from_json(const json_t *document, const char *path, struct machine **machine,
                        struct arena *arena, struct error *error);
 
-/* Appends each record of a file, which holds one a GPU. "-" is standard input. */
-bool machines_load(const char *path, machine_list *machines, struct arena *arena,
-                   struct error *error);
-/* The same from memory; `path` only names the source in messages. */
+/* Appends each record of a text, which holds one a GPU. `path` only names it in messages. To load a
+ * user's file, see import/machine_file.h. */
 bool machines_parse(const char *bytes, size_t size_bytes, const char *path, machine_list *machines,
                     struct arena *arena, struct error *error);

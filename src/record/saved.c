@@ -75,16 +75,30 @@ static void merge(struct machine *saved, const struct machine *run, struct arena
     saved->launch_floor_s = or_else(run->launch_floor_s, saved->launch_floor_s);
 }
 
+static bool read_saved(const char *path, struct machine **machine, struct arena *arena,
+                       struct error *error)
+{
+    json_error_t fault;
+    json_t *document = json_load_file(path, JSON_DISABLE_EOF_CHECK, &fault);
+    if (!document)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s is damaged or cannot be read: %s.\nRun `headroom measure` again.", path,
+                    fault.text);
+    bool read = machine_from_json(document, path, machine, arena, error);
+    json_decref(document);
+    return read;
+}
+
 /* A file that cannot be read may be a newer version's, so it is set aside and not overwritten. */
 static struct machine *read_for_merging(const char *path, string_list *warnings,
                                         struct arena *arena)
 {
-    machine_list machines = {0};
+    struct machine *saved = NULL;
     struct error fault = {0};
     if (access(path, F_OK) != 0)
         return machine_new(arena);
-    if (machines_load(path, &machines, arena, &fault))
-        return machines.items[0];
+    if (read_saved(path, &saved, arena, &fault))
+        return saved;
     const char *aside = arena_printf(arena, "%s.unreadable", path);
     if (rename(path, aside) == 0)
         *LIST_ADD(arena, *warnings) =
@@ -149,13 +163,13 @@ const struct machine *saved_find(const struct gpu_identity *gpu, string_list *wa
         return NULL;
     const struct machine *found = NULL;
     for (size_t i = 0; i < paths.gl_pathc && !found; i++) {
-        machine_list machines = {0};
+        struct machine *saved = NULL;
         struct error fault = {0};
-        if (!machines_load(paths.gl_pathv[i], &machines, arena, &fault))
+        if (!read_saved(paths.gl_pathv[i], &saved, arena, &fault))
             *LIST_ADD(arena, *warnings) =
                 arena_printf(arena, "The saved ceilings are left out: %s", fault.message);
-        else if (stands_for(&machines.items[0]->gpu, gpu))
-            found = machines.items[0];
+        else if (stands_for(&saved->gpu, gpu))
+            found = saved;
     }
     globfree(&paths);
     return found;

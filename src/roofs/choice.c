@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "import/machine_file.h"
 #include "record/saved.h"
 
 #define MOST_CANDIDATES_SHOWN 4
@@ -38,7 +39,7 @@ static bool from_machine(const struct roof_request *request, const struct gpu_id
                          struct roofs *roofs, struct arena *arena, struct error *error)
 {
     machine_list machines = {0};
-    if (!machines_load(request->machine, &machines, arena, error))
+    if (!import_machine_file(request->machine, &machines, arena, error))
         return false;
     size_t match = machines.count;
     for (size_t i = 0; i < machines.count; i++) {

@@ -1,5 +1,6 @@
 /* The fits, run again on the points of both GPUs' recordings. */
 #include "fit/conclusions.h"
+#include "import/machine_file.h"
 #include "support/testing.h"
 
 static struct study refit(const struct machine *machine, const char *id,
@@ -18,7 +19,7 @@ static void both_cards_give_their_plateaus_latency_and_fetch(void **state)
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         machine_list machines = {0};
         struct error error;
-        assert_true(machines_load(paths[i], &machines, test_arena(), &error));
+        assert_true(import_machine_file(paths[i], &machines, test_arena(), &error));
         const struct machine *card = machines.items[0];
         struct study sweep = refit(card, "size_sweep", conclude_size_sweep);
         assert_near(study_figure(&sweep, "dram_read_rate"), card->ceilings[CEILING_DRAM_READ].rate,

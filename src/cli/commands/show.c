@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/machines.h"
+#include "import/machine_file.h"
 #include "record/saved.h"
 
 static bool run(const struct options *options, struct arena *arena, struct error *error)
@@ -7,7 +8,7 @@ static bool run(const struct options *options, struct arena *arena, struct error
     machine_list machines = {0};
     const char *note = NULL;
     if (options->operands.count) {
-        if (!machines_load(options->operands.items[0], &machines, arena, error))
+        if (!import_machine_file(options->operands.items[0], &machines, arena, error))
             return false;
     } else {
         const struct machine *bundled = bundled_find(NULL, arena);
