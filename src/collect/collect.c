@@ -172,6 +172,7 @@ static bool open_session(struct session *session, const struct collect_request *
         .tool = "tracer",
         .form = "kernel times",
         .command = command_line(request->application, arena),
+        .in_process = request->caller != 0,
         .clock_control = "none",
         .host = rank_host_name(arena),
         .rank = rank.launcher ? rank.rank : profile->collection.rank,

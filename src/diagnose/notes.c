@@ -150,8 +150,8 @@ void analysis_add_notes(struct analysis *analysis, const struct profile *profile
     find_lacking(analysis, arena);
     bool sampled = profile->courses.count > 0 && profile->collection.command;
     if (analysis->lacking.count && sampled)
-        analysis->command =
-            arena_printf(arena, "headroom profile --counters -- %s", profile->collection.command);
+        analysis->command = arena_printf(arena, "headroom profile --counters -- %s",
+                                         profile_pasteable_program(profile));
     else if (analysis->lacking.count && !profile->trace)
         analysis->command = import_command_for(arena, profile, &analysis->wanted);
 }

@@ -129,16 +129,6 @@ static const char *with_commas(struct arena *arena, string_list names)
     return text_finish(&text, arena);
 }
 
-/* The command is for pasting into a shell, and the file's text must not add to what it does. */
-static const char *program_of(const struct profile *profile)
-{
-    static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                " ./_-+=,:@";
-    const char *command = profile->collection.command;
-    bool plain = command && *command && *command != '-' && !command[strspn(command, PLAIN)];
-    return plain ? command : "APP ARGS";
-}
-
 static bool has_counter(const char *counter, void *capability)
 {
     return capability_has_counter(*(const double *)capability, counter);
@@ -147,7 +137,7 @@ static bool has_counter(const char *counter, void *capability)
 const char *import_command_for(struct arena *arena, const struct profile *profile,
                                const struct metric_set *wanted)
 {
-    const char *tool = profile->collection.tool, *program = program_of(profile);
+    const char *tool = profile->collection.tool, *program = profile_pasteable_program(profile);
     double capability = profile->gpus.count ? profile->gpus.items[0].capability : UNKNOWN;
     capability = or_else(capability, LIKELIEST_CAPABILITY);
     struct profiler profiler = {.is_nvprof = tool && strcmp(tool, "nvprof") == 0};

@@ -44,6 +44,15 @@ struct profile profile_empty(void)
             .rank = UNKNOWN, .steps = UNKNOWN, .step_s = UNKNOWN, .step_host_s = UNKNOWN}};
 }
 
+const char *profile_pasteable_program(const struct profile *profile)
+{
+    static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                " ./_-+=,:@";
+    const char *command = profile->collection.command;
+    bool plain = command && *command && *command != '-' && !command[strspn(command, PLAIN)];
+    return plain && !profile->collection.in_process ? command : "APP ARGS";
+}
+
 uint32_t profile_gpu(struct arena *arena, struct profile *profile, double device)
 {
     for (uint32_t i = 0; i < profile->gpus.count; i++) {

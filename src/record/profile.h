@@ -64,6 +64,7 @@ struct collection {
     const char *replay_mode;   /* "kernel", "application" */
     const char *host;
     double rank;
+    bool in_process; /* the program recorded itself, through the Python package */
     /* Where the launches are those of whole calls of one step, as headroom.profile records them: */
     double steps;       /* how many calls */
     double step_s;      /* a call's time with nothing attached, in a loop of calls */
@@ -84,6 +85,11 @@ struct profile {
 };
 
 struct profile profile_empty(void);
+
+/* The program and its arguments, for a command that a user pastes into a shell. It is "APP ARGS"
+ * where the file's text could add to what that command does, or where the program profiles itself.
+ */
+const char *profile_pasteable_program(const struct profile *profile);
 
 /* The index of the GPU with this ordinal, which may be unknown. Adds it if it is new. */
 uint32_t profile_gpu(struct arena *arena, struct profile *profile, double device);

@@ -7,12 +7,19 @@
 #include "record/profile.h"
 
 static const struct field COLLECTION_FIELDS[] = {
-    STRING_FIELD(struct collection, tool),          STRING_FIELD(struct collection, form),
-    STRING_FIELD(struct collection, command),       STRING_FIELD(struct collection, clock_control),
-    STRING_FIELD(struct collection, cache_control), STRING_FIELD(struct collection, replay_mode),
-    STRING_FIELD(struct collection, host),          NUMBER_FIELD(struct collection, rank),
-    NUMBER_FIELD(struct collection, steps),         NUMBER_FIELD(struct collection, step_s),
-    NUMBER_FIELD(struct collection, step_host_s),   {0},
+    STRING_FIELD(struct collection, tool),
+    STRING_FIELD(struct collection, form),
+    STRING_FIELD(struct collection, command),
+    STRING_FIELD(struct collection, clock_control),
+    STRING_FIELD(struct collection, cache_control),
+    STRING_FIELD(struct collection, replay_mode),
+    STRING_FIELD(struct collection, host),
+    NUMBER_FIELD(struct collection, rank),
+    NUMBER_FIELD(struct collection, steps),
+    NUMBER_FIELD(struct collection, step_s),
+    NUMBER_FIELD(struct collection, step_host_s),
+    FLAG_FIELD(struct collection, in_process),
+    {0},
 };
 
 static const struct field LAUNCH_FIELDS[] = {

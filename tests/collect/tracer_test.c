@@ -79,6 +79,12 @@ static void samples_give_the_known_bytes_and_start_no_ncu(void **state)
                     "headroom profile --counters -- ");
     json_t *record = test_json(test_read(test_path("run.json")));
     assert_true(json_array_size(json_at(record, "courses.0.series.sm_active")) > 10);
+
+    /* A record can come from anyone, and its command is offered for pasting. */
+    json_object_set_new(json_at(record, "collection"), "command", json_string("./app; reboot"));
+    assert_int_equal(json_dump_file(record, test_path("sent.json"), 0), 0);
+    assert_contains(HEADROOM("explain", test_path("sent.json"), "--why").out,
+                    "headroom profile --counters -- APP ARGS\n");
 }
 
 /* The training step of bench/profile/step.py. */

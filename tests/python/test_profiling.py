@@ -147,6 +147,13 @@ def test_record_runs_its_block_once(gpu: Gpu) -> None:
     assert kernel_named(recording.report, "in_graph").evidence == ["timing", "samples"]
 
 
+def test_a_report_never_sends_its_own_script_to_the_command(gpu: Gpu) -> None:
+    with headroom.record(gpu="h100 sxm") as recording:
+        gpu.step()
+    words = " ".join(str(recording.report).split())
+    assert "without the package: headroom profile --counters -- APP ARGS" in words
+
+
 def test_an_exception_leaves_record(gpu: Gpu) -> None:
     with pytest.raises(ZeroDivisionError), headroom.record(gpu="h100 sxm"):
         gpu.step()

@@ -184,8 +184,12 @@ static void add_lacking(struct section *section, const struct entries *entries)
                                      listed(section->arena, &analysis->lacking));
     bool is_long = analysis->command && strlen(analysis->command) > LONGEST_UNASKED_COMMAND;
     bool printed = analysis->command && (!is_long || entries->layout->why);
+    const char *lead_in = analysis->collection.in_process
+                              ? " This collects what is missing, from a script that does the same "
+                                "work without the package:"
+                              : " This collects what is missing:";
     section_text(section, TONE_WARNING, "%s%s", lacks,
-                 printed   ? " This collects what is missing:"
+                 printed   ? lead_in
                  : is_long ? " Add --why for the command that collects what is missing."
                            : "")
         ->hidden = is_long ? HIDDEN_IN_PAGE : 0;
