@@ -9,21 +9,6 @@
 #include "import/import.h"
 #include "import/machine_file.h"
 
-/* A pipe cannot be read twice, so it is held whole. */
-#define MOST_HELD_BYTES ((size_t)1 << 30)
-
-static bool hold(struct input *input, struct text *content, struct error *error)
-{
-    const char *bytes;
-    size_t length;
-    while (content->length <= MOST_HELD_BYTES && input_block(input, &bytes, &length))
-        text_append(content, bytes, length);
-    if (content->length > MOST_HELD_BYTES)
-        return FAIL(error, STATUS_BAD_INPUT, "%s is over %s. Save it as a file, and name that.",
-                    input_name(input), SHOW((double)MOST_HELD_BYTES, UNIT_SIZE));
-    return input_check(input, error);
-}
-
 static bool read_open(const char *path, int descriptor, bool rereadable,
                       struct compared_input *result, struct arena *arena, struct error *error)
 {
@@ -32,17 +17,13 @@ static bool read_open(const char *path, int descriptor, bool rereadable,
     size_t length;
     const char *head = input_peek(input, &length);
     bool machine = memmem(head, length, MARK, strlen(MARK)) != NULL;
-    struct text content = {0};
     bool done;
     if (machine)
         done = import_machines(input, &result->machines, arena, error);
-    else if (rereadable)
+    else if (rereadable) /* ncu opens its reports by their path */
         done = import_files(arena, &path, 1, NULL, &result->profile, error);
     else
-        done =
-            hold(input, &content, error) && import_bytes(arena, path, text_string(&content),
-                                                         content.length, &result->profile, error);
-    text_free(&content);
+        done = import_stream(arena, input, &result->profile, error);
     input_close(input);
     return done;
 }

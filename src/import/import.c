@@ -222,3 +222,13 @@ bool import_files(struct arena *arena, const char *const *paths, size_t count, c
     trace_from_record(arena, profile);
     return true;
 }
+
+bool import_stream(struct arena *arena, struct input *input, struct profile *profile,
+                   struct error *error)
+{
+    *profile = profile_empty();
+    if (!read_input(arena, input, profile, error))
+        return false;
+    trace_from_record(arena, profile);
+    return true;
+}

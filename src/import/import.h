@@ -2,6 +2,7 @@
  * from the content. Warnings are left in the profile, for the caller to print. */
 #pragma once
 
+#include "import/text/input.h"
 #include "record/profile.h"
 
 /* Reads the files of one run into one profile. "-" is standard input. Files that describe the same
@@ -9,6 +10,10 @@
  * `ncu` is the one that the user named to open reports with, or NULL. */
 bool import_files(struct arena *arena, const char *const *paths, size_t count, const char *ncu,
                   struct profile *profile, struct error *error);
+
+/* As import_files, for one input that is open and of which nothing was consumed. */
+bool import_stream(struct arena *arena, struct input *input, struct profile *profile,
+                   struct error *error);
 
 /* One input from memory. `name` is for messages. */
 bool import_bytes(struct arena *arena, const char *name, const char *bytes, size_t size_bytes,

@@ -68,6 +68,15 @@ static void an_unknown_time_neither_passes_a_limit_nor_counts_as_a_gain(void **s
     assert_status(HEADROOM("compare", old_run(), cut, "--fail-over", "5"), 2);
 }
 
+static void a_pipe_is_read_as_its_file_is(void **state)
+{
+    (void)state;
+    const char *whole = "gzip <\"$2\" | \"$1\" compare \"$2\" - --fail-over 5";
+    const char *cut = "gzip <\"$2\" | head -c -6 | \"$1\" compare \"$2\" - --fail-over 5";
+    assert_status(RUN("sh", "-c", whole, "sh", (HEADROOM_BINARY), old_run()), 0);
+    assert_status(RUN("sh", "-c", cut, "sh", (HEADROOM_BINARY), old_run()), 2);
+}
+
 static void a_folder_passes_a_limit_only_if_every_record_was_checked(void **state)
 {
     (void)state;
@@ -222,6 +231,7 @@ int main(void)
         cmocka_unit_test(two_steps_are_compared_whole),
         cmocka_unit_test(another_card_is_warned_of),
         cmocka_unit_test(a_fleet_names_its_outliers_and_nothing_else),
+        cmocka_unit_test(a_pipe_is_read_as_its_file_is),
         cmocka_unit_test(a_folder_passes_a_limit_only_if_every_record_was_checked),
         cmocka_unit_test(a_straggler_is_named_with_its_kernel),
         cmocka_unit_test(a_rank_that_the_others_wait_for_is_late),
