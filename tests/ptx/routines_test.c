@@ -83,30 +83,30 @@ static void a_constant_exponent_goes_into_the_quick_form(void **state)
                     "0x4004000000000000; cvt.rn.f32.f64 hr_power");
 }
 
-static void a_double_power_made_of_two_routines_has_no_exponent(void **state)
+static size_t count_in_routines(const char *name, bool with_exponent)
 {
-    (void)state;
-    const struct ptx_kernel *kernel = kernel_named("wide_own_power");
+    const struct ptx_kernel *kernel = kernel_named(name);
     size_t found = 0;
     for (size_t i = 0; i < kernel->code.instructions.count; i++) {
         const struct ptx_routine *routine = kernel->effects[i].routine;
-        assert_true(!routine || !routine->y); /* a quick form would take it for FP32 */
-        found += routine != NULL;
+        found += routine && (routine->y != NULL) == with_exponent;
     }
-    assert_true(found > 0);
+    return found;
+}
+
+static void a_double_power_made_of_two_routines_has_no_exponent(void **state)
+{
+    (void)state;
+    /* With one, a quick form would take it for FP32. */
+    assert_int_equal(count_in_routines("wide_own_power", true), 0);
+    assert_true(count_in_routines("wide_own_power", false) > 0);
 }
 
 static void unrolled_powers_are_not_taken_for_their_logarithms(void **state)
 {
     (void)state;
-    const struct ptx_kernel *kernel = kernel_named("unrolled_powers");
-    size_t found = 0;
-    for (size_t i = 0; i < kernel->code.instructions.count; i++) {
-        const struct ptx_routine *routine = kernel->effects[i].routine;
-        assert_true(!routine || routine->y);
-        found += routine != NULL;
-    }
-    assert_int_equal(found, 2);
+    assert_int_equal(count_in_routines("unrolled_powers", true), 2);
+    assert_int_equal(count_in_routines("unrolled_powers", false), 0);
 }
 
 int main(void)

@@ -110,9 +110,9 @@ static void set_given(struct evaluation *evaluation, const struct ptx_symbol *sy
 static void evaluate_lead_in(struct evaluation *evaluation, const struct ptx_instruction *first)
 {
     const struct ptx_kernel *kernel = evaluation->kernel;
-    size_t at = kernel->blocks.items[effect_of(kernel, first)->block].first;
-    for (at = first->index - at > LONGEST_GAP ? first->index - LONGEST_GAP : at; at < first->index;
-         at++)
+    size_t block_start = kernel->blocks.items[effect_of(kernel, first)->block].first;
+    bool is_far = first->index - block_start > LONGEST_GAP;
+    for (size_t at = is_far ? first->index - LONGEST_GAP : block_start; at < first->index; at++)
         evaluate(evaluation, instruction_at(kernel, at));
 }
 
